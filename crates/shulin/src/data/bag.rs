@@ -1,0 +1,136 @@
+//! The rows of one tree, as parallel arrays in which every node is a range.
+
+use std::ops::Range;
+
+use fearless_simd::{Level, Simd, dispatch, prelude::*};
+
+use super::codes::RowIds;
+use super::response::Response;
+use crate::vector::{first_bits, load, make_room, store};
+
+/// Within a node, rows of one class are neighbours, in class order: they are loaded that way, and
+/// partitioning is stable. Every array is padded for vector reads.
+#[derive(Default)]
+pub(crate) struct Bag {
+    pub len: usize,
+    /// Every element, padding too, is below `row_limit`.
+    rows: Vec<u32>,
+    row_limit: usize,
+    pub weights: Vec<f64>,
+    /// Empty unless the response is [`Response::Classes`].
+    pub classes: Vec<u32>,
+    pub numbers: Vec<Vec<f64>>,
+    narrow_spill: Vec<u32>,
+    wide_spill: Vec<f64>,
+}
+
+impl Bag {
+    /// Takes the rows of `order` whose weight is positive. `order` must be sorted by class.
+    pub fn fill(&mut self, order: &[u32], weights: &[f64], response: &Response) {
+        if self.row_limit != weights.len() {
+            *self = Self { row_limit: weights.len(), ..Self::default() };
+        }
+        let room = order.iter().filter(|&&row| weights[row as usize] > 0.0).count();
+        make_room(&mut self.rows, room);
+        self.len = 0;
+        for &row in order {
+            self.rows[self.len] = row;
+            self.len += usize::from(weights[row as usize] > 0.0);
+        }
+        let rows = &self.rows[..self.len];
+        pick(weights, rows, &mut self.weights);
+        match response {
+            Response::Classes(classes) => pick(classes, rows, &mut self.classes),
+            Response::Numbers { columns, .. } => {
+                self.numbers.resize(columns.len(), Vec::new());
+                columns
+                    .iter()
+                    .zip(&mut self.numbers)
+                    .for_each(|(column, picked)| pick(column, rows, picked));
+            }
+        }
+        make_room(&mut self.narrow_spill, self.len);
+        make_room(&mut self.wide_spill, self.len);
+    }
+
+    #[inline(always)]
+    pub fn rows<S: Simd>(&self, simd: S, node: Range<usize>) -> RowIds<'_> {
+        RowIds::new(simd, &self.rows[node.start..], node.len(), self.row_limit)
+    }
+
+    /// Moves the node's rows whose bit is set in `goes_left` before the others, keeping their order.
+    pub fn partition(&mut self, level: Level, node: Range<usize>, goes_left: &[u16]) {
+        dispatch!(level, simd => self.partition_arrays(simd, node, goes_left));
+    }
+
+    #[inline(always)]
+    fn partition_arrays<S: Simd>(&mut self, simd: S, node: Range<usize>, goes_left: &[u16]) {
+        let (start, len) = (node.start, node.len());
+        partition::<S, S::u32s>(
+            simd,
+            &mut self.rows[start..],
+            len,
+            goes_left,
+            &mut self.narrow_spill,
+        );
+        partition::<S, S::f64s>(
+            simd,
+            &mut self.weights[start..],
+            len,
+            goes_left,
+            &mut self.wide_spill,
+        );
+        if !self.classes.is_empty() {
+            partition::<S, S::u32s>(
+                simd,
+                &mut self.classes[start..],
+                len,
+                goes_left,
+                &mut self.narrow_spill,
+            );
+        }
+        for numbers in &mut self.numbers {
+            partition::<S, S::f64s>(
+                simd,
+                &mut numbers[start..],
+                len,
+                goes_left,
+                &mut self.wide_spill,
+            );
+        }
+    }
+}
+
+fn pick<T: Copy + Default>(values: &[T], rows: &[u32], picked: &mut Vec<T>) {
+    make_room(picked, rows.len());
+    picked.iter_mut().zip(rows).for_each(|(picked, &row)| *picked = values[row as usize]);
+}
+
+#[inline(always)]
+fn partition<S: Simd, V: SimdBase<S>>(
+    simd: S,
+    values: &mut [V::Element],
+    len: usize,
+    goes_left: &[u16],
+    spill: &mut [V::Element],
+) {
+    // Whole-vector stores run past the node, into rows that belong to another.
+    let neighbours: V = load(simd, values, len);
+    let (mut lefts, mut rights) = (0, 0);
+    for at in (0..len).step_by(V::LEN) {
+        let vector: V = load(simd, values, at);
+        let present = first_bits((len - at).min(V::LEN));
+        let left = u64::from(goes_left[at / 16] >> (at % 16)) & present;
+        let right = present & !left;
+        store(vector.compress(V::Mask::from_bitmask(simd, left)), values, lefts);
+        store(vector.compress(V::Mask::from_bitmask(simd, right)), spill, rights);
+        lefts += left.count_ones() as usize;
+        rights += right.count_ones() as usize;
+    }
+    for at in (0..rights).step_by(V::LEN) {
+        store(load::<S, V>(simd, spill, at), values, lefts + at);
+        // Keeps the loop from becoming a call to `memcpy`, which is slow for a few rows.
+        std::hint::black_box(());
+    }
+    store(neighbours, values, len);
+}

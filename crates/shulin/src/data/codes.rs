@@ -1,0 +1,307 @@
+//! The features as rank codes, laid out for reading one feature of many rows.
+//!
+//! A dense table is kept by column and, if it is large, also by row: a small node's rows then
+//! share cache lines across features. Each feature takes as few bytes per cell as it needs.
+
+use std::sync::{Mutex, PoisonError};
+
+use fearless_simd::{Simd, dispatch, i32x8, mask32x8, prelude::*, u32x8};
+use memmap2::MmapMut;
+
+use super::bind::{Features, combine_hashes, hash_values};
+use super::pages::zeroed_pages;
+use super::rank::{Ranker, Ranking};
+use crate::error::Result;
+use crate::runtime::Workers;
+use crate::vector::{first_lanes, load};
+
+/// The code of a missing value, in a feature that has any.
+pub(crate) const GAP: u32 = 0;
+
+/// A code of any width is read as four bytes and masked, so buffers end with this many spare.
+const READ_BYTES: usize = 4;
+/// Rows read at a time.
+const GATHERED: usize = 8;
+/// Codes smaller than this stay in cache however they are laid out.
+const CACHED_BYTES: usize = 1 << 20;
+/// A node reads by row when it holds less than this share of the rows.
+const SMALL_NODE_SHARE: usize = 64;
+
+pub(crate) struct Codes {
+    pub rows: usize,
+    pub features: Vec<FeatureCodes>,
+    by_column: MmapMut,
+    by_row: Option<MmapMut>,
+    row_bytes: usize,
+    pub fingerprint: u64,
+}
+
+#[derive(Default)]
+pub(crate) struct FeatureCodes {
+    pub has_gaps: bool,
+    /// The value of each code, if that was asked for or takes little room.
+    pub values: Box<[f64]>,
+    pub sparse: Option<Box<SparseCodes>>,
+    width: usize,
+    column_start: usize,
+    row_offset: usize,
+    hash: u64,
+}
+
+/// The codes of a sparse column's stored cells; every other row has the code `zero`.
+pub(crate) struct SparseCodes {
+    pub rows: Box<[u32]>,
+    pub codes: Box<[u32]>,
+    pub zero: u32,
+}
+
+impl Codes {
+    /// Ranks every feature, keeping the distinct values of those for which `keeps_values` holds.
+    pub fn new(
+        features: &Features,
+        keeps_values: impl Fn(usize) -> bool + Sync,
+        workers: &Workers,
+    ) -> Result<Self> {
+        let rows = features.rows;
+        let dense_cells =
+            if features.sparse().is_some() { 0 } else { rows * features.columns.len() };
+        let mut by_column = zeroed_pages(dense_cells * width_of(rows as u32) + READ_BYTES)?;
+        // Columns take their space as they finish, since their widths are not known before.
+        let unused = Mutex::new((0, &mut by_column[..]));
+        let mut coded = visit_columns(
+            features,
+            workers,
+            |ranker: &mut Ranker, feature, values, stored_rows| {
+                let hash = hash_column(values, stored_rows);
+                let Ranking { has_gaps, codes: count } =
+                    dispatch!(workers.level, _ => ranker.rank(values));
+                let mut coded = FeatureCodes { has_gaps, hash, ..FeatureCodes::default() };
+                if keeps_values(feature) || count as usize * size_of::<f64>() <= values.len() {
+                    coded.values = ranker.distinct_values(values, count);
+                }
+                if let Some(stored_rows) = stored_rows {
+                    let (codes, zero) = ranker.codes.split_at(stored_rows.len());
+                    coded.sparse = Some(Box::new(SparseCodes {
+                        rows: stored_rows.into(),
+                        codes: codes.into(),
+                        zero: zero[0],
+                    }));
+                    return coded;
+                }
+                coded.width = width_of(count);
+                let bytes = {
+                    let (start, rest) = &mut *unused.lock().unwrap_or_else(PoisonError::into_inner);
+                    coded.column_start = *start;
+                    *start += rows * coded.width;
+                    rest.split_off_mut(..rows * coded.width)
+                        .expect("no column has more codes than rows")
+                };
+                dispatch!(workers.level, _ => match coded.width {
+                    1 => narrow::<1>(&ranker.codes, bytes),
+                    2 => narrow::<2>(&ranker.codes, bytes),
+                    3 => narrow::<3>(&ranker.codes, bytes),
+                    _ => narrow::<4>(&ranker.codes, bytes),
+                });
+                coded
+            },
+        )?;
+        let mut row_bytes = 0;
+        for feature in &mut coded {
+            feature.row_offset = row_bytes;
+            row_bytes += feature.width;
+        }
+        let fingerprint = combine_hashes(coded.iter().map(|feature| feature.hash));
+        let mut codes =
+            Self { rows, features: coded, by_column, by_row: None, row_bytes, fingerprint };
+        if rows * row_bytes > CACHED_BYTES && rows > 4096 {
+            codes.by_row = Some(codes.transpose(workers)?);
+        }
+        Ok(codes)
+    }
+
+    /// What [`Codes::new`] would give as the fingerprint, without ranking.
+    pub fn fingerprint_of(features: &Features, workers: &Workers) -> Result<u64> {
+        let hash = |(): &mut (), _, values: &mut [f64], stored_rows: Option<&[u32]>| {
+            hash_column(values, stored_rows)
+        };
+        Ok(combine_hashes(visit_columns(features, workers, hash)?))
+    }
+
+    fn transpose(&self, workers: &Workers) -> Result<MmapMut> {
+        const TILE: usize = 64;
+        let mut by_row = zeroed_pages(self.rows * self.row_bytes + READ_BYTES)?;
+        let rows_per_job = self.rows.div_ceil(workers.count() * 4).next_multiple_of(TILE);
+        let jobs = by_row[..self.rows * self.row_bytes]
+            .chunks_mut(rows_per_job * self.row_bytes)
+            .enumerate();
+        workers.map(jobs, |(job, bytes)| {
+            for (tile_number, tile) in bytes.chunks_mut(TILE * self.row_bytes).enumerate() {
+                for feature in &self.features {
+                    let first_row = job * rows_per_job + tile_number * TILE;
+                    let column =
+                        &self.by_column[feature.column_start + first_row * feature.width..];
+                    let cells = &mut tile[feature.row_offset..];
+                    match feature.width {
+                        1 => spread::<1>(column, cells, self.row_bytes),
+                        2 => spread::<2>(column, cells, self.row_bytes),
+                        3 => spread::<3>(column, cells, self.row_bytes),
+                        _ => spread::<4>(column, cells, self.row_bytes),
+                    }
+                }
+            }
+        })?;
+        Ok(by_row)
+    }
+
+    /// Reads a dense feature's code for each of `rows`, and returns the lowest and highest. Keys
+    /// are written up to a whole vector, the extra ones repeating the first.
+    #[inline(always)]
+    #[allow(unsafe_code)]
+    pub fn gather<S: Simd>(
+        &self,
+        simd: S,
+        feature: usize,
+        rows: &RowIds,
+        keys: &mut [i32],
+    ) -> (i32, i32) {
+        let coded = &self.features[feature];
+        let (bytes, stride) = match &self.by_row {
+            Some(by_row) if rows.len() * SMALL_NODE_SHARE < self.rows => {
+                (&by_row[coded.row_offset..], self.row_bytes)
+            }
+            _ => (&self.by_column[coded.column_start..], coded.width),
+        };
+        assert!((rows.limit - 1) * stride + READ_BYTES <= bytes.len());
+        let mask = i32x8::splat(simd, (u32::MAX >> (32 - 8 * coded.width)) as i32);
+        let (whole, _) = rows.ids.as_chunks::<GATHERED>();
+        let (keys, last) = keys.as_chunks_mut::<GATHERED>().0.split_at_mut(whole.len());
+        // SAFETY: `RowIds` guarantees that rows are below `limit`, which the assertion covers.
+        let mut low = unsafe { read_words(simd, bytes, stride, &rows.tail) } & mask;
+        let mut high = low;
+        low.store_array(&mut last[0]);
+        for (keys, rows) in keys.iter_mut().zip(whole) {
+            // SAFETY: as above.
+            let codes = unsafe { read_words(simd, bytes, stride, rows) } & mask;
+            codes.store_array(keys);
+            (low, high) = (low.min(codes), high.max(codes));
+        }
+        (low.reduce_min(), high.reduce_max())
+    }
+}
+
+/// Reads four bytes for each row. Filling a vector and storing it once is twice as fast as storing
+/// each code; reading as volatile keeps the compiler from the slower gather instructions.
+///
+/// # Safety
+/// `row * stride + 4` must not exceed the length of `bytes`, for each row.
+#[inline(always)]
+#[allow(unsafe_code)]
+unsafe fn read_words<S: Simd>(
+    simd: S,
+    bytes: &[u8],
+    stride: usize,
+    rows: &[u32; GATHERED],
+) -> i32x8<S> {
+    #[repr(C, packed)]
+    struct Unaligned(i32);
+    let mut words = [0; GATHERED];
+    for lane in 0..GATHERED {
+        // SAFETY: the caller's promise.
+        let word = unsafe {
+            bytes.as_ptr().add(rows[lane] as usize * stride).cast::<Unaligned>().read_volatile()
+        };
+        words[lane] = i32::from_le(word.0);
+    }
+    i32x8::load_array(simd, words)
+}
+
+/// Row numbers known to lie below `limit`, which only a [`Bag`](super::Bag) hands out.
+pub(crate) struct RowIds<'b> {
+    ids: &'b [u32],
+    /// Those after the last whole vector, filled up with the first.
+    tail: [u32; GATHERED],
+    limit: usize,
+}
+
+impl<'b> RowIds<'b> {
+    /// Takes the first `len` of `padded`, all of which must be below `limit`.
+    #[inline(always)]
+    pub(super) fn new<S: Simd>(simd: S, padded: &'b [u32], len: usize, limit: usize) -> Self {
+        let present: mask32x8<S> = first_lanes(simd, len % GATHERED);
+        let tail =
+            present.select(load(simd, padded, len - len % GATHERED), u32x8::splat(simd, padded[0]));
+        Self { ids: &padded[..len], tail: tail.to_array(), limit }
+    }
+}
+
+impl std::ops::Deref for RowIds<'_> {
+    type Target = [u32];
+
+    fn deref(&self) -> &[u32] {
+        self.ids
+    }
+}
+
+/// Calls `visit` with each feature's values. For a sparse feature these are its stored values and
+/// then one zero, and `visit` also gets their rows.
+fn visit_columns<Scratch: Default + Send, R: Send>(
+    features: &Features,
+    workers: &Workers,
+    visit: impl Fn(&mut Scratch, usize, &mut [f64], Option<&[u32]>) -> R + Sync,
+) -> Result<Vec<R>> {
+    // Neighbouring columns of a row-major matrix share cache lines, so they are read together.
+    const GROUP_CELLS: usize = 1 << 21;
+    let (rows, width) = (features.rows, features.columns.len());
+    let widest_group =
+        if features.matrix.is_some() { width.div_ceil(4 * workers.count()).min(16) } else { 1 };
+    let group = (GROUP_CELLS / rows.max(1)).clamp(1, widest_group);
+    let groups = (0..width).step_by(group).map(|first| first..width.min(first + group));
+    let visited = workers.map_reusing(
+        groups,
+        <(Scratch, Vec<f64>)>::default,
+        |(scratch, cells), group| {
+            if let Some(sparse) = features.sparse() {
+                let visit_sparse = |feature| {
+                    let (stored_rows, values) = sparse.column(feature);
+                    cells.clear();
+                    cells.extend(values.iter().chain(&[0.0]));
+                    visit(scratch, feature, cells, Some(stored_rows))
+                };
+                return Ok(group.map(visit_sparse).collect::<Vec<R>>());
+            }
+            cells.resize(group.len() * rows, 0.0);
+            features.copy_columns(group.clone(), cells);
+            let first = group.start;
+            Ok(group
+                .map(|feature| {
+                    visit(scratch, feature, &mut cells[(feature - first) * rows..][..rows], None)
+                })
+                .collect())
+        },
+    )?;
+    Ok(visited.into_iter().flatten().collect())
+}
+
+fn hash_column(values: &mut [f64], stored_rows: Option<&[u32]>) -> u64 {
+    let hash = hash_values(values);
+    stored_rows
+        .map_or(hash, |rows| combine_hashes(rows.iter().map(|&row| row.into()).chain([hash])))
+}
+
+/// The bytes that `count` different codes need.
+fn width_of(count: u32) -> usize {
+    (32 - count.saturating_sub(1).leading_zeros()).div_ceil(8).max(1) as usize
+}
+
+#[inline(always)]
+fn narrow<const WIDTH: usize>(codes: &[u32], bytes: &mut [u8]) {
+    for (cell, code) in bytes.as_chunks_mut::<WIDTH>().0.iter_mut().zip(codes) {
+        cell.copy_from_slice(&code.to_le_bytes()[..WIDTH]);
+    }
+}
+
+fn spread<const WIDTH: usize>(column: &[u8], cells: &mut [u8], row_bytes: usize) {
+    for (row, code) in cells.chunks_mut(row_bytes).zip(column.as_chunks::<WIDTH>().0) {
+        row[..WIDTH].copy_from_slice(code);
+    }
+}

@@ -1,0 +1,25 @@
+//! Tables, what their columns mean, and the forms in which the grower reads them.
+
+mod bag;
+mod bind;
+mod codes;
+mod column;
+mod identifiers;
+mod matrix;
+mod pages;
+mod rank;
+mod response;
+mod schema;
+mod sparse;
+mod table;
+
+pub(crate) use bag::Bag;
+pub(crate) use bind::{BoundColumn, Features, combine_hashes};
+pub(crate) use codes::{Codes, FeatureCodes, GAP, RowIds, SparseCodes};
+pub use column::{Column, Kind, LevelOrder, clean_text};
+pub use identifiers::{Identifier, find_identifiers};
+pub use matrix::Matrix;
+pub(crate) use matrix::Storage;
+pub(crate) use response::{Response, Truth};
+pub use schema::{Field, Schema, Task};
+pub use table::{NameIndex, Table};

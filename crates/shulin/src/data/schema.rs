@@ -1,0 +1,102 @@
+//! What a model remembers of its training table's columns.
+
+use std::ops::Range;
+
+use serde::{Deserialize, Serialize};
+
+use super::column::Kind;
+use super::table::NameIndex;
+use crate::error::{Error, Result};
+
+/// What is predicted.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Task {
+    /// One of several classes, with probabilities.
+    Classification,
+    /// A number.
+    Regression,
+}
+
+/// The name and meaning of a feature or target.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Field {
+    /// The column's name.
+    pub name: String,
+    /// What its values mean. A target's levels are its classes.
+    pub kind: Kind,
+}
+
+impl Field {
+    /// How many values a prediction of this target has: one per class, or one number.
+    pub(crate) fn width(&self) -> usize {
+        self.kind.levels().map_or(1, <[String]>::len)
+    }
+}
+
+/// The features and targets of a model. New data is always read through it.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Schema {
+    features: Vec<Field>,
+    targets: Vec<Field>,
+    named: bool,
+}
+
+impl Schema {
+    /// Checks and builds a schema. `named` is false if the features came from a bare matrix.
+    pub fn new(features: Vec<Field>, targets: Vec<Field>, named: bool) -> Result<Self> {
+        let has_classes = |target: &Field| target.kind.levels().is_some();
+        let uniform = targets.iter().all(|target| has_classes(target) == has_classes(&targets[0]));
+        if features.is_empty()
+            || targets.is_empty()
+            || !uniform
+            || targets.iter().any(|target| target.width() == 0)
+        {
+            return Err(Error::model(
+                "a model needs features, and targets that are all classes or all numbers",
+            ));
+        }
+        let names: Vec<&str> =
+            features.iter().chain(&targets).map(|field| field.name.as_str()).collect();
+        NameIndex::check_distinct(&names)?;
+        Ok(Self { features, targets, named })
+    }
+
+    /// The features, in the order that splits number them.
+    pub fn features(&self) -> &[Field] {
+        &self.features
+    }
+
+    /// The targets; usually one.
+    pub fn targets(&self) -> &[Field] {
+        &self.targets
+    }
+
+    /// Whether the features' names came with the data, and were not made up as `x0`, `x1`, ….
+    pub fn is_named(&self) -> bool {
+        self.named
+    }
+
+    /// What the model predicts.
+    pub fn task(&self) -> Task {
+        if self.targets[0].kind.levels().is_some() {
+            Task::Classification
+        } else {
+            Task::Regression
+        }
+    }
+
+    /// How many values a prediction has: all targets' classes side by side, or a number each.
+    pub fn width(&self) -> usize {
+        self.targets.iter().map(Field::width).sum()
+    }
+
+    /// Where each target's values lie within a prediction.
+    pub fn spans(&self) -> impl Iterator<Item = Range<usize>> + '_ {
+        self.targets.iter().scan(0, |end, target| {
+            *end += target.width();
+            Some(*end - target.width()..*end)
+        })
+    }
+}

@@ -1,0 +1,102 @@
+//! From a table to a forest.
+
+use std::sync::Arc;
+
+use super::roles::{Roles, Target};
+use super::sample::Sample;
+use super::weights::balance;
+use super::{Fingerprint, Forest, ForestBuilder, Origin, Training};
+use crate::data::{Codes, Features, Kind, Response, Table};
+use crate::error::{Result, Warning, WarningKind, count_of};
+use crate::grow::Grower;
+use crate::options::{Algorithm, ClassWeight};
+use crate::runtime::{Runtime, Workers};
+use crate::split::Problem;
+
+/// A thread is worth starting for about this many cells, summed over trees.
+const CELLS_PER_THREAD: usize = 8192;
+
+impl ForestBuilder {
+    /// Grows the forest. Every column is a feature, apart from the target and those named by
+    /// `weight`, `group` and `ignore`.
+    pub fn fit(&self, table: &Table, target: Target) -> Result<Forest> {
+        let options = &self.options;
+        options.check()?;
+        let Roles { schema, positions, mut warnings } = Roles::assign(table, &target, options)?;
+        let training = Training::new(table, &schema, options)?;
+        training.check_targets(&schema, options)?;
+        if training.truth.skipped > 0 {
+            let message = format!(
+                "left out {} with a missing target",
+                count_of(training.truth.skipped, "row")
+            );
+            warnings.push(Warning::new(WarningKind::RowsSkipped, message, ""));
+        }
+
+        let cells = (table.rows() * positions.len()).saturating_mul(options.trees);
+        let workers = Workers::start(
+            &self.runtime,
+            (cells / CELLS_PER_THREAD).min(options.trees.max(positions.len())),
+        )?;
+        workers.progress.start(options.trees);
+        let features = Features::at_positions(table, &positions, schema.features())?;
+        let keeps_values = |feature: usize| {
+            options.algorithm == Algorithm::Extra
+                || matches!(schema.features()[feature].kind, Kind::Nominal(_))
+        };
+        let codes = Codes::new(&features, keeps_values, &workers)?;
+        let response = Response::new(&training.truth, &schema);
+        let mut order: Vec<u32> = (0..table.rows() as u32).collect();
+        if let Response::Classes(classes) = &response {
+            order.sort_by_key(|&row| classes[row as usize]);
+        }
+
+        let problem = Problem {
+            schema: &schema,
+            plan: &training.plan,
+            codes: &codes,
+            response: &response,
+            level: workers.level,
+            progress: workers.progress,
+        };
+        let scratch = || (Grower::new(&problem, &features), Sample::default(), Vec::new());
+        let trees =
+            workers.map_reusing(0..options.trees, scratch, |(grower, sample, weights), tree| {
+                let seed = training.sampler.draw(self.first_tree + tree, sample);
+                weights.clear();
+                weights.extend(
+                    sample
+                        .counts
+                        .iter()
+                        .zip(&training.weights)
+                        .map(|(&count, weight)| f64::from(count) * weight),
+                );
+                if options.class_weight == Some(ClassWeight::BalancedPerTree) {
+                    balance(&schema, &training.truth, weights);
+                }
+                grower.bag.fill(&order, weights, &response);
+                let tree = grower.grow(seed)?;
+                workers.progress.advance(1);
+                Ok(Arc::new(tree))
+            })?;
+
+        let fingerprint =
+            Some(Fingerprint { features: codes.fingerprint, sampling: training.fingerprint });
+        let origin = Origin {
+            rows: training.rows,
+            baseline: training.baseline(&schema),
+            first_tree: self.first_tree,
+            fingerprint,
+        };
+        let runtime = Runtime { progress: Arc::default(), ..self.runtime.clone() };
+        Ok(Forest {
+            schema: Arc::new(schema),
+            options: options.clone(),
+            plan: training.plan,
+            trees,
+            origin,
+            warnings,
+            runtime,
+        })
+    }
+}

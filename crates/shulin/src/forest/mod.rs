@@ -1,0 +1,134 @@
+//! A forest: its columns, its samples, and its trees grown side by side.
+
+mod builder;
+mod fit;
+mod merge;
+mod roles;
+mod sample;
+mod training;
+mod weights;
+
+use std::sync::Arc;
+
+pub use builder::ForestBuilder;
+pub use roles::Target;
+pub(crate) use training::Training;
+
+use crate::data::Schema;
+use crate::error::{Error, Result, Warning};
+use crate::options::{Options, Plan};
+use crate::runtime::Runtime;
+use crate::tree::{NodeReport, Tree};
+
+/// A trained forest. It holds no training rows.
+#[derive(Clone, Debug)]
+pub struct Forest {
+    pub(crate) schema: Arc<Schema>,
+    options: Options,
+    plan: Plan,
+    trees: Vec<Arc<Tree>>,
+    origin: Origin,
+    warnings: Vec<Warning>,
+    pub(crate) runtime: Runtime,
+}
+
+/// What a forest remembers of the table that it was grown on.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Origin {
+    /// How many rows took part.
+    pub rows: usize,
+    /// The prediction without a model: the weighted class shares or means.
+    pub baseline: Vec<f64>,
+    /// The number of the forest's first tree; see [`ForestBuilder::first_tree`].
+    pub first_tree: usize,
+    /// `None` if the trees' samples cannot be drawn again, as after merging unlike forests.
+    pub fingerprint: Option<Fingerprint>,
+}
+
+/// Hashes by which the training table is known again.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Fingerprint {
+    /// Of the features.
+    pub features: u64,
+    /// Of the targets, weights, strata and groups.
+    pub sampling: u64,
+}
+
+impl Forest {
+    /// Starts from the default options.
+    pub fn builder() -> ForestBuilder {
+        ForestBuilder::default()
+    }
+
+    /// Puts a stored forest together again. The trees must come from a
+    /// [`TreeBuilder`](crate::TreeBuilder) for the same schema.
+    pub fn from_parts(
+        schema: Schema,
+        options: Options,
+        origin: Origin,
+        trees: Vec<Tree>,
+    ) -> Result<Self> {
+        let plan = Plan::new(&options, &schema, origin.rows)
+            .map_err(|cause| Error::model(format!("its options are invalid: {cause}")))?;
+        let fits = trees.len() == options.trees
+            && origin.baseline.len() == schema.width()
+            && origin.first_tree <= u32::MAX as usize;
+        if !fits || !trees.iter().all(|tree| tree.fits(&schema)) {
+            return Err(Error::model("its parts do not fit together"));
+        }
+        let trees = trees.into_iter().map(Arc::new).collect();
+        Ok(Self {
+            schema: Arc::new(schema),
+            options,
+            plan,
+            trees,
+            origin,
+            warnings: Vec::new(),
+            runtime: Runtime::default(),
+        })
+    }
+
+    /// Sets how this forest's predictions and analyses are run. A new forest keeps the threads and
+    /// instructions that grew it.
+    pub fn with_runtime(self, runtime: Runtime) -> Self {
+        Self { runtime, ..self }
+    }
+
+    /// Its features and targets.
+    pub fn schema(&self) -> &Schema {
+        &self.schema
+    }
+
+    /// The options as they were given.
+    pub fn options(&self) -> &Options {
+        &self.options
+    }
+
+    /// The options as they were applied.
+    pub fn plan(&self) -> &Plan {
+        &self.plan
+    }
+
+    /// Its trees.
+    pub fn trees(&self) -> &[Arc<Tree>] {
+        &self.trees
+    }
+
+    /// What it remembers of its training table.
+    pub fn origin(&self) -> &Origin {
+        &self.origin
+    }
+
+    /// What fitting noticed. A loaded forest has none.
+    pub fn warnings(&self) -> &[Warning] {
+        &self.warnings
+    }
+
+    /// The nodes of one tree in pre-order, with their statistics.
+    ///
+    /// # Panics
+    /// If there is no such tree.
+    pub fn describe_tree(&self, tree: usize) -> Vec<NodeReport<'_>> {
+        self.trees[tree].describe(&self.schema, self.plan.criterion)
+    }
+}

@@ -1,0 +1,164 @@
+//! Decides which columns are features and which are targets, and what is to be predicted.
+
+use crate::data::{BoundColumn, Field, Kind, NameIndex, Schema, Table, Task, find_identifiers};
+use crate::error::{Error, Result, Warning, WarningKind};
+use crate::options::Options;
+use crate::tree::Node;
+
+const MOST_ROWS: usize = 1 << 29;
+const MOST_CLASSES: usize = 10_000;
+/// A target of this few different whole numbers is taken for class codes.
+const MOST_CODES: usize = 10;
+/// Up to this many, it is taken for numbers, with a warning.
+const MOST_DOUBTFUL_CODES: usize = 30;
+
+/// The column or columns to predict.
+#[derive(Clone, Debug)]
+pub struct Target(Vec<String>);
+
+impl Target {
+    /// One column: classes if it holds text, and usually numbers otherwise (see [`Options::task`]).
+    pub fn column(name: impl Into<String>) -> Self {
+        Self(vec![name.into()])
+    }
+
+    /// Several columns, all of classes or all of numbers, predicted by the same trees.
+    pub fn columns<T: Into<String>>(names: impl IntoIterator<Item = T>) -> Self {
+        Self(names.into_iter().map(Into::into).collect())
+    }
+}
+
+pub(super) struct Roles {
+    pub schema: Schema,
+    /// Where each feature is in the table.
+    pub positions: Vec<usize>,
+    pub warnings: Vec<Warning>,
+}
+
+impl Roles {
+    pub fn assign(table: &Table, Target(targets): &Target, options: &Options) -> Result<Self> {
+        let names = NameIndex::new(table.names());
+        let targets: Vec<usize> =
+            targets.iter().map(|name| names.require(name)).collect::<Result<_>>()?;
+        let mut is_feature = vec![true; table.width()];
+        targets.iter().for_each(|&target| is_feature[target] = false);
+        for name in options.weight.iter().chain(&options.group).chain(&options.ignore) {
+            is_feature[names.require(name)?] = false;
+        }
+        let positions: Vec<usize> =
+            (0..table.width()).filter(|&column| is_feature[column]).collect();
+        let refusal = match (table.rows(), positions.len()) {
+            _ if targets.is_empty() => Some(("no target was named", "name the column to predict")),
+            (0, _) => Some(("the table has no rows", "add rows below the column names")),
+            (_, 0) => Some((
+                "no column is left to learn from",
+                "add a feature, or take one out of `ignore`",
+            )),
+            (MOST_ROWS.., _) => {
+                Some(("the table has more than 536,870,911 rows", "train on a sample of them"))
+            }
+            (_, Node::MOST_FEATURES..) => {
+                Some(("the table has more than 268,435,455 features", "leave some out"))
+            }
+            _ => None,
+        };
+        if let Some((problem, remedy)) = refusal {
+            return Err(Error::data(problem, remedy));
+        }
+
+        let mut warnings = Vec::new();
+        let task =
+            options.implied_task().unwrap_or_else(|| guess_task(table, &targets, &mut warnings));
+        options.check_task(task)?;
+        let identifiers = find_identifiers(table).into_iter();
+        let used = identifiers.filter(|identifier| {
+            names.find(&identifier.name).is_some_and(|column| is_feature[column])
+        });
+        warnings.extend(used.map(|identifier| identifier.used()));
+        let feature = |&column: &usize| Field {
+            name: table.name(column).into_owned(),
+            kind: table.kind(column).clone(),
+        };
+        let targets = targets
+            .iter()
+            .map(|&column| target_field(table, column, task))
+            .collect::<Result<_>>()?;
+        let schema =
+            Schema::new(positions.iter().map(feature).collect(), targets, !table.is_positional())?;
+        Ok(Self { schema, positions, warnings })
+    }
+}
+
+fn guess_task(table: &Table, targets: &[usize], warnings: &mut Vec<Warning>) -> Task {
+    let &[target] = targets else {
+        let has_levels = targets.iter().any(|&target| table.kind(target).levels().is_some());
+        return if has_levels { Task::Classification } else { Task::Regression };
+    };
+    if table.kind(target).levels().is_some() {
+        return Task::Classification;
+    }
+    let values = distinct_values(table, target);
+    let are_codes = values.iter().all(|value| value.fract() == 0.0)
+        && (values.len() == 2 || table.rows() >= 5 * values.len());
+    let mut warn = |taken_for, remedy| {
+        let message = format!(
+            "the target {:?} has {} different whole numbers, and is taken for {taken_for}",
+            table.name(target),
+            values.len()
+        );
+        warnings.push(Warning::new(WarningKind::TaskGuessed, message, remedy));
+    };
+    match values.len() {
+        _ if values == [0.0, 1.0] => return Task::Classification,
+        1..=MOST_CODES if are_codes => {
+            warn("classes", "if they are amounts, set `task` to regression");
+            return Task::Classification;
+        }
+        1..=MOST_DOUBTFUL_CODES if are_codes => {
+            warn("amounts", "if they are classes, set `task` to classification")
+        }
+        _ => {}
+    }
+    Task::Regression
+}
+
+fn distinct_values(table: &Table, column: usize) -> Vec<f64> {
+    let mut values = BoundColumn::of(table, column).to_vec(table.rows());
+    values.retain(|value| !value.is_nan());
+    values.iter_mut().for_each(|value| *value += 0.0);
+    values.sort_unstable_by(f64::total_cmp);
+    values.dedup();
+    values
+}
+
+fn target_field(table: &Table, column: usize, task: Task) -> Result<Field> {
+    let name = table.name(column).into_owned();
+    let refuse = |problem: String, remedy| Err(Error::data(problem, remedy).in_column(&name));
+    let kind = match (task, table.kind(column)) {
+        (_, Kind::Time) => {
+            return refuse(
+                "a date cannot be the target".into(),
+                "predict a number, such as days since a start",
+            );
+        }
+        (Task::Regression, Kind::Numeric) => Kind::Numeric,
+        (Task::Regression, _) => {
+            return refuse(
+                "regression needs numbers, but the target holds categories".into(),
+                "set `task` to classification, with a `criterion` for classes",
+            );
+        }
+        (Task::Classification, Kind::Numeric) => {
+            Kind::Nominal(distinct_values(table, column).iter().map(f64::to_string).collect())
+        }
+        (Task::Classification, kind) => kind.clone(),
+    };
+    match kind.levels().map(<[String]>::len) {
+        Some(0) => refuse("the target is missing in every row".into(), "choose another target"),
+        Some(classes) if classes > MOST_CLASSES => refuse(
+            format!("the target has {classes} classes, and the limit is {MOST_CLASSES}"),
+            "merge rare classes, or if they are numbers set `task` to regression",
+        ),
+        _ => Ok(Field { name, kind }),
+    }
+}

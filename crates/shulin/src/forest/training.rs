@@ -1,0 +1,139 @@
+//! All that the samples depend on. Fitting builds it, and out-of-bag work builds it again.
+
+use super::Forest;
+use super::sample::{Sample, Sampler, Units};
+use super::weights::{apply_class_weights, class_totals};
+use crate::data::{Codes, Features, Schema, Table, Task, Truth, combine_hashes};
+use crate::error::{Error, Result};
+use crate::options::{Criterion, Options, Plan};
+use crate::runtime::Workers;
+
+pub(crate) struct Training {
+    pub truth: Truth,
+    /// Row weights times class weights.
+    pub weights: Vec<f64>,
+    /// How many of those are positive.
+    pub rows: usize,
+    pub plan: Plan,
+    pub sampler: Sampler,
+    pub fingerprint: u64,
+}
+
+impl Training {
+    pub(super) fn new(table: &Table, schema: &Schema, options: &Options) -> Result<Self> {
+        let mut truth =
+            Truth::bind(table, schema, options.weight.as_deref(), options.skip_missing_targets)?;
+        let mut weights = truth.weights.clone();
+        if let Some(class_weight) = &options.class_weight {
+            apply_class_weights(class_weight, schema, &truth, &mut weights)?;
+        }
+        let rows = weights.iter().filter(|&&weight| weight > 0.0).count();
+        if rows == 0 {
+            let problem = "every row has a missing target or a weight of zero";
+            return Err(Error::data(problem, "check the target and the weights")
+                .in_column(&schema.targets()[0].name));
+        }
+        let plan = Plan::new(options, schema, rows)?;
+        let units = Units::new(table, options, &weights)?;
+        let fingerprint = combine_hashes([truth.fingerprint(), units.fingerprint()]);
+        Ok(Self {
+            sampler: Sampler::new(units, &plan, options.seed)?,
+            truth,
+            weights,
+            rows,
+            plan,
+            fingerprint,
+        })
+    }
+
+    /// Refuses a table that is not the one that `forest` was grown on.
+    pub fn recall(
+        forest: &Forest,
+        table: &Table,
+        features: &Features,
+        workers: &Workers,
+    ) -> Result<Self> {
+        let Some(expected) = forest.origin.fingerprint else {
+            let problem = "this forest was merged from parts with different data or sampling, so its samples are unknown";
+            return Err(Error::data(problem, "score it on held-out rows"));
+        };
+        let refuse = |what: &str| {
+            let problem = format!(
+                "out-of-bag results need the training table, but the {what} of this one differ"
+            );
+            Err(Error::data(
+                problem,
+                "give the training rows unchanged and in the same order, or do without `oob`",
+            ))
+        };
+        if Codes::fingerprint_of(features, workers)? != expected.features {
+            return refuse("features");
+        }
+        let training = Self::new(table, &forest.schema, &forest.options)?;
+        if training.fingerprint != expected.sampling {
+            return refuse("targets, weights, strata or groups");
+        }
+        Ok(training)
+    }
+
+    /// How often each row is in the sample of the tree with this number.
+    pub fn sample(&self, tree: usize) -> Vec<u32> {
+        let mut sample = Sample::default();
+        self.sampler.draw(tree, &mut sample);
+        sample.counts
+    }
+
+    /// Refuses targets that there is nothing to learn from, or that the criterion cannot take.
+    pub(super) fn check_targets(&self, schema: &Schema, options: &Options) -> Result<()> {
+        for (field, values) in schema.targets().iter().zip(&self.truth.targets) {
+            let refuse =
+                |problem: String, remedy| Error::data(problem, remedy).in_column(&field.name);
+            let mut used = (0..values.len()).filter(|&row| self.weights[row] > 0.0);
+            if let Some(classes) = field.kind.levels().filter(|_| !options.allow_one_class) {
+                let first = used.next().map_or(0.0, |row| values[row]);
+                if used.all(|row| values[row] == first) {
+                    let problem =
+                        format!("the target has only one class, {:?}", classes[first as usize]);
+                    return Err(refuse(
+                        problem,
+                        "add rows of another class, or choose another target",
+                    ));
+                }
+            } else if self.plan.criterion == Criterion::Poisson {
+                let remedy = "choose another `criterion`";
+                if let Some(row) = used.clone().find(|&row| values[row] < 0.0) {
+                    return Err(refuse(
+                        "Poisson deviance cannot take a negative target".into(),
+                        remedy,
+                    )
+                    .at_row(row));
+                } else if used.all(|row| values[row] == 0.0) {
+                    return Err(refuse(
+                        "Poisson deviance needs a target that is not always zero".into(),
+                        remedy,
+                    ));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// The class shares or means under the row weights.
+    pub(super) fn baseline(&self, schema: &Schema) -> Vec<f64> {
+        let weights = &self.truth.weights;
+        let total: f64 = weights.iter().sum();
+        let per_target = schema.targets().iter().zip(&self.truth.targets).flat_map(
+            |(field, values)| match schema.task() {
+                Task::Classification => class_totals(field, values, weights)
+                    .iter()
+                    .map(|weight| weight / total)
+                    .collect(),
+                Task::Regression => {
+                    let used = values.iter().zip(weights).filter(|(_, weight)| **weight > 0.0);
+                    vec![used.map(|(value, weight)| weight / total * value).sum()]
+                }
+            },
+        );
+        per_target.collect()
+    }
+}

@@ -1,0 +1,164 @@
+//! What a node predicts, and the writing of nodes into a tree.
+
+use super::{Bud, impurity_unit};
+use crate::data::{Bag, Features, Response, Task};
+use crate::error::Result;
+use crate::options::Criterion;
+use crate::split::{Boundary, Found, Problem, Totals, median_and_deviation, threshold_between};
+use crate::tree::{Leaf, Rule, Split, Tree, TreeBuilder, class_impurity};
+
+/// All that is kept of a node's rows.
+#[derive(Clone, Default)]
+pub(super) struct Summary {
+    pub totals: Totals,
+    /// As in [`Tree::records`]; empty unless the plan records nodes.
+    record: Vec<f64>,
+}
+
+impl Summary {
+    #[inline]
+    pub fn measure(&mut self, problem: &Problem, bag: &Bag, bud: &Bud) {
+        self.totals.measure(problem.level, bag, bud.rows.clone());
+        if problem.plan.records_nodes() {
+            self.record(problem, bag, bud);
+        }
+    }
+
+    fn record(&mut self, problem: &Problem, bag: &Bag, bud: &Bud) {
+        let Self { totals, record } = self;
+        let criterion = problem.plan.criterion;
+        record.clear();
+        record.resize(1 + problem.schema.width(), 0.0);
+        let (impurity, values) = record.split_first_mut().expect("it was just resized");
+        let Response::Numbers { unit, .. } = problem.response else {
+            for (&class, weight) in totals.classes.iter().zip(&totals.class_weights) {
+                values[class as usize] = weight / totals.weight;
+            }
+            *impurity = class_impurity(criterion, values);
+            if let [first, second] = values {
+                *second = second.clamp(bud.lowest, bud.highest);
+                *first = 1.0 - *second;
+            }
+            return;
+        };
+        for (target, (number, value)) in totals.numbers.iter().zip(values).enumerate() {
+            let (centre, loss) = match criterion {
+                Criterion::AbsoluteError => median_and_deviation(bag, bud.rows.clone(), target),
+                Criterion::Poisson => {
+                    let rows = bag.numbers[target][bud.rows.clone()]
+                        .iter()
+                        .zip(&bag.weights[bud.rows.clone()]);
+                    let term =
+                        |(y, weight): (&f64, &f64)| weight * y * libm::log(y / number.mean());
+                    (number.mean(), rows.filter(|(y, _)| **y > 0.0).map(term).sum::<f64>().max(0.0))
+                }
+                _ => (number.mean(), number.squares),
+            };
+            *value = centre.clamp(bud.lowest, bud.highest) * unit;
+            *impurity = (*impurity + loss / totals.weight * impurity_unit(problem)).min(f64::MAX);
+        }
+    }
+}
+
+pub(super) struct Output<'p> {
+    problem: &'p Problem<'p>,
+    features: &'p Features<'p>,
+    builder: TreeBuilder<'p>,
+    records: Vec<f64>,
+    /// Splits whose threshold lies between two rows' values: node, feature and rows. Fetching
+    /// those values together, at the end, overlaps their cache misses.
+    unresolved: Vec<(u32, u32, u32, u32)>,
+    classes: Vec<u32>,
+    values: Vec<f64>,
+}
+
+impl<'p> Output<'p> {
+    pub fn new(problem: &'p Problem<'p>, features: &'p Features<'p>) -> Self {
+        let (records, unresolved, classes, values) = Default::default();
+        Self {
+            problem,
+            features,
+            builder: TreeBuilder::new(problem.schema),
+            records,
+            unresolved,
+            classes,
+            values,
+        }
+    }
+
+    /// Adds the next node in pre-order.
+    #[inline]
+    pub fn push(&mut self, summary: &Summary, found: Option<Found>) {
+        if !summary.record.is_empty() {
+            self.records.extend_from_slice(&summary.record);
+        }
+        let Some(Found { feature, boundary, missing, .. }) = found else {
+            return self.push_leaf(summary);
+        };
+        let (rule, rows) = match boundary {
+            Boundary::Threshold(threshold) => (Rule::AtMost(threshold), None),
+            Boundary::BetweenRows(below, above) => (Rule::AtMost(0.0), Some((below, above))),
+            Boundary::Levels(levels) => (Rule::Levels(levels.into()), None),
+        };
+        let node = self.builder.push_split(&Split { feature, rule, missing });
+        if let Some((below, above)) = rows {
+            self.unresolved.push((node, feature as u32, below, above));
+        }
+    }
+
+    #[inline]
+    fn push_leaf(&mut self, Summary { totals, record }: &Summary) {
+        let (rows, weight) = (totals.rows as u32, totals.weight);
+        let unit = match self.problem.response {
+            Response::Classes(_) if record.is_empty() => {
+                let leaf = Leaf {
+                    rows,
+                    weight,
+                    classes: &totals.classes,
+                    values: &totals.class_weights,
+                    spread: 0.0,
+                };
+                return self.builder.push_leaf(leaf);
+            }
+            Response::Classes(_) => 1.0,
+            Response::Numbers { unit, .. } => *unit,
+        };
+        let Self { classes, values, .. } = self;
+        values.clear();
+        match record.split_first() {
+            Some((_, recorded)) => values.extend(recorded),
+            None => values.extend(totals.numbers.iter().map(|number| number.mean() * unit)),
+        }
+        let mut spread = 0.0;
+        if self.problem.schema.task() == Task::Regression {
+            let squares: f64 = totals.numbers.iter().map(|number| number.squares).sum();
+            spread = (squares / weight / values.len() as f64).sqrt() * unit;
+        } else {
+            classes.clear();
+            classes.extend(
+                (0..)
+                    .zip(&*values)
+                    .filter(|(_, share)| **share * weight > 0.0)
+                    .map(|(class, _)| class),
+            );
+            values.retain_mut(|share| {
+                *share = share.min(1.0) * weight;
+                *share > 0.0
+            });
+        }
+        self.builder.push_leaf(Leaf { rows, weight, classes, values, spread });
+    }
+
+    pub fn finish(&mut self) -> Result<Tree> {
+        for (node, feature, below, above) in self.unresolved.drain(..) {
+            let column = &self.features.columns[feature as usize];
+            self.builder.set_threshold(
+                node,
+                threshold_between(column.value(below as usize), column.value(above as usize)),
+            );
+        }
+        let tree = self.builder.finish(&self.records);
+        self.records.clear();
+        tree
+    }
+}

@@ -1,0 +1,53 @@
+//! Fast decision trees and random forests with exact splits.
+//!
+//! Put the data in a [`Table`], grow a [`Forest`], then predict or score:
+//!
+//! ```
+//! use shulin::{Column, Forest, Table, Target};
+//!
+//! let table = Table::new(vec![
+//!     Column::numeric("hours", (0..60).map(f64::from).collect::<Vec<_>>()),
+//!     Column::nominal("room", ["north", "south", ""].repeat(20)),
+//!     Column::nominal("result", (0..60).map(|hours| if hours < 25 { "fail" } else { "pass" })),
+//! ])?;
+//! let forest = Forest::builder().trees(100).seed(7).fit(&table, Target::column("result"))?;
+//! println!("{}", forest.out_of_bag(&table)?.scores());
+//!
+//! let new = Table::new(vec![Column::nominal("room", ["south"]), Column::numeric("hours", vec![50.0])])?;
+//! assert_eq!(forest.predict(&new)?.class(0), Some("pass"));
+//! # Ok::<(), shulin::Error>(())
+//! ```
+//!
+//! This crate touches no files and no terminal; `shulin-io` reads tables and stores models.
+
+mod error;
+mod random;
+mod runtime;
+mod vector;
+
+mod data;
+mod options;
+mod tree;
+
+mod grow;
+mod split;
+
+mod forest;
+mod predict;
+
+mod inspect;
+mod metrics;
+
+pub use data::{
+    Column, Field, Identifier, Kind, LevelOrder, Matrix, NameIndex, Schema, Table, Task,
+    clean_text, find_identifiers,
+};
+pub use error::{Error, ErrorKind, Result, Warning, WarningKind, count_of, quote_some};
+pub use forest::{Fingerprint, Forest, ForestBuilder, Origin, Target};
+pub use inspect::OutOfBag;
+pub use metrics::{ClassScores, Evaluation, NumberScores, PerClass, Scores, roc_auc};
+pub use options::{Algorithm, ClassWeight, Criterion, Direction, Mtry, Options, Plan, Size, Vote};
+pub use predict::Predictions;
+pub use runtime::{Progress, Runtime, Workers};
+pub use tree::{Leaf, NodeReport, Part, Rule, Split, Tree, TreeBuilder};
+pub use vector::InstructionSet;

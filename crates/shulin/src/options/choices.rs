@@ -1,0 +1,191 @@
+//! The values that options take, and their spelling as text.
+
+use std::fmt;
+use std::str::FromStr;
+
+use serde::{Deserialize, Serialize};
+
+use crate::data::Task;
+
+/// How splits are chosen.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Algorithm {
+    /// The best two-way split of the drawn features.
+    Cart,
+    /// Extremely randomised trees: the best of one random split per drawn feature.
+    Extra,
+}
+
+/// The impurity that splits reduce.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Criterion {
+    /// 1 − Σ p².
+    Gini,
+    /// −Σ p log₂ p.
+    Entropy,
+    /// The mean squared distance from the mean.
+    SquaredError,
+    /// The mean distance from the median, which leaves then predict.
+    AbsoluteError,
+    /// Half the mean Poisson deviance, for counts and other targets that are never negative.
+    Poisson,
+}
+
+impl Criterion {
+    /// The task that it applies to.
+    pub fn task(self) -> Task {
+        match self {
+            Self::Gini | Self::Entropy => Task::Classification,
+            Self::SquaredError | Self::AbsoluteError | Self::Poisson => Task::Regression,
+        }
+    }
+}
+
+/// How the trees' answers about classes are combined.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Vote {
+    /// Average the class shares of the leaves.
+    Probability,
+    /// Count each tree's most likely class.
+    Majority,
+}
+
+/// The way that predictions may move as a feature rises.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Direction {
+    /// Never down.
+    Increasing,
+    /// Never up.
+    Decreasing,
+}
+
+/// Weights for classes.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum ClassWeight {
+    /// Gives every class the same total weight.
+    Balanced,
+    /// Gives every class the same total weight within each tree's sample.
+    BalancedPerTree,
+    /// For each target, weights by class name. A class that is not named has weight 1.
+    Given(Vec<Vec<(String, f64)>>),
+}
+
+/// A number of rows: as such, or as a share of the training rows.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(untagged)]
+pub enum Size {
+    /// This many.
+    Count(usize),
+    /// This share.
+    Fraction(f64),
+}
+
+/// How many of the p features are drawn at each split. It is never less than one.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Mtry {
+    /// ⌊√p⌋.
+    Sqrt,
+    /// ⌊log₂ p⌋.
+    Log2,
+    /// All of them: plain bagging.
+    All,
+    /// This many.
+    #[serde(untagged)]
+    Count(usize),
+    /// This share of them, rounded down.
+    #[serde(untagged)]
+    Fraction(f64),
+}
+
+macro_rules! counts_and_fractions {
+    ($($choice:ty),*) => {$(
+        impl From<usize> for $choice {
+            fn from(count: usize) -> Self {
+                Self::Count(count)
+            }
+        }
+
+        impl From<f64> for $choice {
+            fn from(fraction: f64) -> Self {
+                Self::Fraction(fraction)
+            }
+        }
+    )*};
+}
+
+counts_and_fractions!(Size, Mtry);
+
+/// Reads and writes a choice by its serde name, with `-` accepted for `_`.
+macro_rules! spelled_by_name {
+    ($($choice:ty),*) => {$(
+        impl FromStr for $choice {
+            type Err = serde::de::value::Error;
+
+            fn from_str(text: &str) -> Result<Self, Self::Err> {
+                Self::deserialize(serde::de::value::StrDeserializer::new(&text.replace('-', "_")))
+            }
+        }
+
+        impl fmt::Display for $choice {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                self.serialize(f)
+            }
+        }
+    )*};
+}
+
+spelled_by_name!(Algorithm, Criterion, Vote, Direction, Task);
+
+impl FromStr for Size {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let count = text.parse().map(Self::Count);
+        count
+            .or_else(|_| text.parse().map(Self::Fraction))
+            .map_err(|_| "expected a count, or a fraction such as 0.01")
+    }
+}
+
+impl FromStr for Mtry {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        match (text, text.parse()) {
+            ("sqrt", _) => Ok(Self::Sqrt),
+            ("log2", _) => Ok(Self::Log2),
+            ("all", _) => Ok(Self::All),
+            (_, Ok(Size::Count(count))) => Ok(Self::Count(count)),
+            (_, Ok(Size::Fraction(fraction))) => Ok(Self::Fraction(fraction)),
+            _ => Err("expected a count, a fraction such as 0.5, or one of sqrt, log2 and all"),
+        }
+    }
+}
+
+impl FromStr for ClassWeight {
+    type Err = &'static str;
+
+    /// `balanced`, `balanced-per-tree`, or `CLASS=WEIGHT` pairs between commas.
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let pair = |pair: &str| {
+            let (class, weight) = pair.rsplit_once('=')?;
+            Some((class.trim().to_owned(), weight.trim().parse().ok()?))
+        };
+        match text.replace('-', "_").as_str() {
+            "balanced" => Ok(Self::Balanced),
+            "balanced_per_tree" => Ok(Self::BalancedPerTree),
+            _ => match text.split(',').map(pair).collect() {
+                Some(pairs) => Ok(Self::Given(vec![pairs])),
+                None => Err("expected balanced, balanced-per-tree, or weights such as yes=3,no=1"),
+            },
+        }
+    }
+}

@@ -1,0 +1,107 @@
+//! Every option, its default and its check. Unchecked [`Options`] become a checked [`Plan`].
+
+mod choices;
+mod plan;
+
+pub use choices::{Algorithm, ClassWeight, Criterion, Direction, Mtry, Size, Vote};
+pub use plan::Plan;
+use serde::{Deserialize, Serialize};
+
+use crate::data::Task;
+
+/// How to grow a forest. `None` asks for the default, which may depend on the data.
+///
+/// [`ForestBuilder`](crate::ForestBuilder) has a setter for each field.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Options {
+    /// How splits are chosen.
+    pub algorithm: Algorithm,
+    /// By default it follows from the criterion, the class weights or the target column.
+    pub task: Option<Task>,
+    /// By default Gini impurity for classes and squared error for numbers.
+    pub criterion: Option<Criterion>,
+    /// How many trees to grow; 500 by default.
+    pub trees: usize,
+    /// Fixes every random choice; 0 by default.
+    pub seed: u64,
+    /// Features drawn at each split; by default ⌊√p⌋ for classes and ⌊p/3⌋ for numbers.
+    pub mtry: Option<Mtry>,
+    /// The fewest distinct rows in a leaf; by default 1 for classes and 5 for numbers.
+    pub min_leaf: Option<Size>,
+    /// The fewest distinct rows in a node that is split; 2 by default.
+    pub min_split: Option<Size>,
+    /// The least share of a tree's total weight in a leaf, from 0 (the default) to 0.5.
+    pub min_leaf_weight: f64,
+    /// The least decrease in impurity for a split, times the node's share of the tree's weight.
+    pub min_gain: f64,
+    /// The most splits on a path from the root.
+    pub max_depth: Option<usize>,
+    /// The most leaves in a tree. The splits with the largest gain are then made first.
+    pub max_leaves: Option<usize>,
+    /// Whether a tree's rows are drawn with replacement (a bootstrap), as they are by default.
+    pub replace: bool,
+    /// Rows, or groups, drawn per tree; by default as many as there are with replacement, and
+    /// 63.2% of them without.
+    pub sample_size: Option<Size>,
+    /// How the trees' answers are combined.
+    pub vote: Vote,
+    /// The column of row weights.
+    pub weight: Option<String>,
+    /// Multiplies each row's weight by a weight for its class.
+    pub class_weight: Option<ClassWeight>,
+    /// The column within whose values rows are drawn, in proportion.
+    pub strata: Option<String>,
+    /// The column whose values name groups of rows that are drawn whole.
+    pub group: Option<String>,
+    /// Features in which predictions may only rise or only fall. With two classes this is the
+    /// probability of the second.
+    pub monotone: Vec<(String, Direction)>,
+    /// Columns that are not features.
+    pub ignore: Vec<String>,
+    /// Leave out rows with a missing target, instead of refusing them.
+    pub skip_missing_targets: bool,
+    /// Accept a target with a single class, instead of refusing it.
+    pub allow_one_class: bool,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self {
+            algorithm: Algorithm::Cart,
+            task: None,
+            criterion: None,
+            trees: 500,
+            seed: 0,
+            mtry: None,
+            min_leaf: None,
+            min_split: None,
+            min_leaf_weight: 0.0,
+            min_gain: 0.0,
+            max_depth: None,
+            max_leaves: None,
+            replace: true,
+            sample_size: None,
+            vote: Vote::Probability,
+            weight: None,
+            class_weight: None,
+            strata: None,
+            group: None,
+            monotone: Vec::new(),
+            ignore: Vec::new(),
+            skip_missing_targets: false,
+            allow_one_class: false,
+        }
+    }
+}
+
+impl Options {
+    /// The task, if the options settle it without a look at the target.
+    pub fn implied_task(&self) -> Option<Task> {
+        let is_about_classes = self.class_weight.is_some() || self.vote == Vote::Majority;
+        self.task
+            .or(self.criterion.map(Criterion::task))
+            .or(is_about_classes.then_some(Task::Classification))
+    }
+}

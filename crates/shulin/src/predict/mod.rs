@@ -1,0 +1,89 @@
+//! Prediction: blocks of rows walk one tree after another, and the leaves' answers add up.
+
+mod blocks;
+mod predictions;
+mod tally;
+mod walk;
+
+pub(crate) use blocks::{Block, Blocks};
+pub use predictions::Predictions;
+pub(crate) use tally::Tally;
+pub(crate) use walk::Walker;
+
+use crate::data::{Features, Table};
+use crate::error::Result;
+use crate::forest::Forest;
+use crate::runtime::Workers;
+
+impl Forest {
+    /// Predicts each row. Features are matched by name, other columns are ignored, and a level
+    /// that training did not have counts as missing.
+    pub fn predict(&self, table: &Table) -> Result<Predictions> {
+        let features = Features::bind(table, &self.schema)?;
+        let workers = self.start_workers(table.rows())?;
+        let (tally, width) = (Tally::new(self), self.schema.width());
+        let mut values = vec![0.0; table.rows() * width];
+        let blocks = Blocks::new(&features, &self.schema, workers.count());
+        blocks.run(&workers, values.chunks_mut(blocks.rows * width), |block, walker, sums| {
+            walker.select_all(block);
+            for tree in self.trees() {
+                workers.progress.check()?;
+                walker.walk(tree, block);
+                tally.add(tree, walker, sums);
+            }
+            tally.average(sums, self.trees().len());
+            Ok(())
+        })?;
+        Ok(Predictions::new(self.schema.clone(), values, features.warnings))
+    }
+
+    /// The number of the leaf that each row reaches in each tree: rows by trees, row after row.
+    pub fn apply(&self, table: &Table) -> Result<Vec<u32>> {
+        let features = Features::bind(table, &self.schema)?;
+        let workers = self.start_workers(table.rows())?;
+        let numbers = workers.map(self.trees(), |tree| tree.leaf_numbers())?;
+        let trees = numbers.len();
+        let mut leaves = vec![0; table.rows() * trees];
+        let blocks = Blocks::new(&features, &self.schema, workers.count());
+        blocks.run(&workers, leaves.chunks_mut(blocks.rows * trees), |block, walker, leaves| {
+            walker.select_all(block);
+            for (at, (tree, numbers)) in self.trees().iter().zip(&numbers).enumerate() {
+                walker.walk(tree, block);
+                walker
+                    .arrivals(tree)
+                    .for_each(|(row, leaf)| leaves[row * trees + at] = numbers[leaf.leaf_index()]);
+            }
+            Ok(())
+        })?;
+        Ok(leaves)
+    }
+
+    /// The nodes on each row's path through each tree, as a sparse matrix of rows by nodes, with
+    /// the trees' nodes side by side: where each row's entries start, and their columns.
+    pub fn paths(&self, table: &Table) -> Result<(Vec<usize>, Vec<usize>)> {
+        let (leaves, mut parents, mut roots) = (self.apply(table)?, Vec::new(), Vec::new());
+        for tree in self.trees() {
+            let root = parents.len();
+            roots.push(root);
+            parents.extend(tree.parents().into_iter().map(|parent| Some(root + parent?)));
+        }
+        let (mut starts, mut nodes) = (vec![0], Vec::new());
+        for leaves in leaves.chunks(roots.len()) {
+            for (&leaf, root) in leaves.iter().zip(&roots) {
+                let start = nodes.len();
+                nodes.extend(std::iter::successors(Some(root + leaf as usize), |&node| {
+                    parents[node]
+                }));
+                nodes[start..].reverse();
+            }
+            starts.push(nodes.len());
+        }
+        Ok((starts, nodes))
+    }
+
+    pub(crate) fn start_workers(&self, rows: usize) -> Result<Workers<'_>> {
+        // A thread takes about as long to start as this many walks of a tree.
+        const WALKS_PER_THREAD: usize = 16_384;
+        Workers::start(&self.runtime, (rows * self.trees().len() / WALKS_PER_THREAD).min(rows / 16))
+    }
+}

@@ -1,0 +1,84 @@
+//! Adds up the leaves that rows reach. Each row adds its trees in order, so the sums do not depend
+//! on how rows are shared among threads.
+
+use super::walk::Walker;
+use crate::data::{Schema, Task};
+use crate::forest::Forest;
+use crate::options::Vote;
+use crate::tree::{Leaf, Tree, first_largest};
+
+pub(crate) struct Tally<'f> {
+    schema: &'f Schema,
+    vote: Vote,
+    width: usize,
+    /// A power of two by which numbers are added, so that their sum cannot overflow.
+    scale: f64,
+}
+
+impl<'f> Tally<'f> {
+    pub fn new(forest: &'f Forest) -> Self {
+        let schema = forest.schema();
+        let scale = match schema.task() {
+            Task::Classification => 1.0,
+            Task::Regression => 1.0 / forest.trees().len().next_power_of_two() as f64,
+        };
+        Self { schema, vote: forest.options().vote, width: schema.width(), scale }
+    }
+
+    /// Adds the last walk, which was of `tree`, to the block's sums.
+    pub fn add(&self, tree: &Tree, walker: &Walker, sums: &mut [f64]) {
+        let (width, values) = (self.width, tree.leaves.values.as_slice());
+        match self.schema.task() {
+            Task::Regression if width == 1 => {
+                walker
+                    .arrivals(tree)
+                    .for_each(|(row, node)| sums[row] += values[node.leaf_index()] * self.scale);
+            }
+            Task::Regression => walker.arrivals(tree).for_each(|(row, node)| {
+                let values = &values[node.leaf_index() * width..][..width];
+                sums[row * width..]
+                    .iter_mut()
+                    .zip(values)
+                    .for_each(|(sum, value)| *sum += value * self.scale);
+            }),
+            Task::Classification => {
+                walker.arrivals(tree).for_each(|(row, node)| match node.sole_class() {
+                    Some(class) => sums[row * width + class] += 1.0,
+                    None => {
+                        self.add_mixed(tree.leaves.get(node.leaf_index()), &mut sums[row * width..])
+                    }
+                })
+            }
+        }
+    }
+
+    #[inline]
+    fn add_mixed(&self, leaf: Leaf, sums: &mut [f64]) {
+        if self.vote == Vote::Probability {
+            return leaf
+                .classes
+                .iter()
+                .zip(leaf.values)
+                .for_each(|(&class, weight)| sums[class as usize] += weight / leaf.weight);
+        }
+        let mut first = 0;
+        for span in self.schema.spans() {
+            let end = leaf.classes.partition_point(|&class| (class as usize) < span.end);
+            if first < end {
+                sums[leaf.classes[first + first_largest(&leaf.values[first..end])] as usize] += 1.0;
+            }
+            first = end;
+        }
+    }
+
+    /// What a sum over this many trees is divided by.
+    pub fn divisor(&self, trees: usize) -> f64 {
+        trees as f64 * self.scale
+    }
+
+    /// Turns sums over `trees` trees into means; NaN if there were none.
+    pub fn average(&self, sums: &mut [f64], trees: usize) {
+        let divisor = self.divisor(trees);
+        sums.iter_mut().for_each(|sum| *sum /= divisor);
+    }
+}

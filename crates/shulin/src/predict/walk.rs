@@ -1,0 +1,128 @@
+//! Walks many rows down one tree at once. Several rows step together without branching, so their
+//! loads overlap; rows that have arrived are dropped between rounds.
+
+use super::blocks::{Block, Cells, Splits};
+use crate::tree::{Node, Tree};
+
+const ABREAST: usize = 8;
+const STEPS_PER_ROUND: usize = 4;
+
+#[derive(Clone, Copy, Default)]
+struct Cursor {
+    row: u32,
+    node: u32,
+}
+
+#[derive(Default)]
+pub(crate) struct Walker {
+    /// The rows of the block that walk; all are below the length of `reached`.
+    selected: Vec<u32>,
+    walking: Vec<Cursor>,
+    /// By row of the block, the node that it has reached.
+    reached: Vec<u32>,
+}
+
+impl Walker {
+    /// Chooses all of a block's rows for the walks that follow.
+    pub fn select_all(&mut self, block: &Block) {
+        self.selected.clear();
+        self.selected.extend(0..block.rows.len() as u32);
+        self.reached.resize(block.rows.len(), 0);
+    }
+
+    /// Chooses the block's rows whose bit is set, in a bit set over the whole table.
+    pub fn select_marked(&mut self, block: &Block, marks: &[u64]) {
+        self.select_all(block);
+        let mut kept = 0;
+        for (own, row) in block.rows.clone().enumerate() {
+            self.selected[kept] = own as u32;
+            kept += (marks[row / 64] >> (row % 64) & 1) as usize;
+        }
+        self.selected.truncate(kept);
+    }
+
+    /// The chosen rows, counted within the block.
+    pub fn selected(&self) -> impl Iterator<Item = usize> + '_ {
+        self.selected.iter().map(|&row| row as usize)
+    }
+
+    pub fn walk(&mut self, tree: &Tree, block: &Block) {
+        match block.cells {
+            Cells::F32(cells) => self.walk_cells(tree, cells, block),
+            Cells::F64(cells) => self.walk_cells(tree, cells, block),
+        }
+    }
+
+    /// Each selected row and the leaf that it reached in `tree`, which must be the last walked.
+    #[inline]
+    pub fn arrivals<'w>(&'w self, tree: &'w Tree) -> impl Iterator<Item = (usize, Node)> + 'w {
+        let (reached, nodes) = (self.reached.as_slice(), &*tree.nodes);
+        self.selected().map(move |row| (row, nodes[reached[row] as usize]))
+    }
+
+    fn walk_cells<T: Copy + Into<f64>>(&mut self, tree: &Tree, cells: &[T], block: &Block) {
+        let width = block.width;
+        if self.selected.len() < ABREAST / 2 {
+            for &row in &self.selected {
+                let leaf = tree.route(|feature| cells[row as usize * width + feature].into());
+                self.reached[row as usize] = leaf.first_child() as u32;
+            }
+            return;
+        }
+        match block.splits {
+            Splits::Numbers => self.walk_abreast(tree, cells, width, Node::branch_on_number),
+            Splits::NumbersWithGaps => {
+                self.walk_abreast(tree, cells, width, Node::branch_on_number_or_gap)
+            }
+            Splits::Any => self
+                .walk_abreast(tree, cells, width, |node, value| node.branch(value, &tree.levels)),
+        }
+    }
+
+    #[allow(unsafe_code)]
+    #[inline(never)]
+    fn walk_abreast<T: Copy + Into<f64>>(
+        &mut self,
+        tree: &Tree,
+        cells: &[T],
+        width: usize,
+        branch: impl Fn(Node, f64) -> usize,
+    ) {
+        assert!(tree.features <= width && self.reached.len() * width <= cells.len());
+        let Self { selected, walking, reached, .. } = self;
+        let (nodes, reached) = (&*tree.nodes, reached.as_mut_slice());
+        walking.clear();
+        walking.extend(selected.iter().map(|&row| Cursor { row, node: 0 }));
+        // Few rows arrive sooner than they would in a balanced tree.
+        let mut steps = tree.leaf_count().ilog2() as usize;
+        while let Some(&last) = walking.last() {
+            let count = walking.len();
+            walking.resize(count.next_multiple_of(ABREAST), last);
+            let mut kept = 0;
+            for first in (0..count).step_by(ABREAST) {
+                let cursors: [Cursor; ABREAST] =
+                    *walking[first..].first_chunk().expect("it was padded");
+                let starts = cursors.map(|cursor| cursor.row as usize * width);
+                let mut at = cursors.map(|cursor| cursor.node as usize);
+                for _ in 0..steps {
+                    for lane in 0..ABREAST {
+                        // SAFETY: `TreeBuilder` links a split only to nodes that exist and a leaf to
+                        // itself, and `branch` gives 0 at a leaf and 0 or 1 elsewhere.
+                        let node = unsafe { *nodes.get_unchecked(at[lane]) };
+                        // SAFETY: by the assertion above, the row and the feature are in range.
+                        let value =
+                            unsafe { *cells.as_ptr().add(starts[lane]).add(node.feature()) };
+                        at[lane] = node.first_child() + branch(node, value.into());
+                    }
+                }
+                for lane in 0..ABREAST {
+                    reached[cursors[lane].row as usize] = at[lane] as u32;
+                    walking[kept] = Cursor { node: at[lane] as u32, ..cursors[lane] };
+                    kept += usize::from(!nodes[at[lane]].is_leaf() & (first + lane < count));
+                }
+            }
+            walking.truncate(kept);
+            steps = STEPS_PER_ROUND;
+        }
+    }
+}

@@ -1,0 +1,326 @@
+//! Draws a node's features, and hands each to the search that suits it.
+
+use std::ops::Range;
+
+use fearless_simd::{Level, Simd, dispatch};
+
+use super::buckets::{self, Refiner};
+use super::candidate::{Candidate, Gaps};
+use super::histogram::Addends;
+use super::judge::{Entrant, Formula, Judge, Limits};
+use super::nominal::Nominal;
+use super::pairs::{self, Pairs};
+use super::random_cut;
+use super::sides::{Found, take_sides};
+use super::sorted::{self, Entries};
+use super::sparse::{self, SparseReader};
+use super::totals::Totals;
+use crate::data::{Bag, Codes, GAP, Kind, Response, RowIds, Schema};
+use crate::error::Result;
+use crate::options::{Algorithm, Plan};
+use crate::random::Stream;
+use crate::runtime::Progress;
+use crate::vector::make_room;
+
+/// What every tree of a forest is grown from.
+pub(crate) struct Problem<'p> {
+    pub schema: &'p Schema,
+    pub plan: &'p Plan,
+    pub codes: &'p Codes,
+    pub response: &'p Response,
+    pub level: Level,
+    pub progress: &'p Progress,
+}
+
+/// The searches for a numeric feature, which all find the same cut.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Strategy {
+    Pairs,
+    Buckets,
+    Sorted,
+}
+
+/// Those waiting for a batch, the best so far, and a feature with gaps being read.
+const SLOTS: usize = pairs::BATCH + 3;
+
+pub(crate) struct Searcher<'p> {
+    problem: &'p Problem<'p>,
+    judge: Judge,
+    strategy: Strategy,
+    /// Lets tests run each strategy on any node, and with few buckets.
+    pub(super) forced: Option<(Strategy, usize)>,
+    slots: [Candidate; SLOTS],
+    /// The slots whose cuts have not all been judged or ruled out.
+    pending: Vec<usize>,
+    /// Every feature, in order between nodes, and the swaps that drew this node's.
+    features: Vec<u32>,
+    swaps: Vec<u32>,
+    pairs: Pairs,
+    addends: Addends,
+    refiner: Refiner,
+    nominal: Nominal,
+    sparse: SparseReader,
+    entries: Entries,
+    /// After a search, a bit for each of the node's rows that goes left.
+    pub goes_left: Vec<u16>,
+}
+
+impl<'p> Searcher<'p> {
+    pub fn new(problem: &'p Problem<'p>) -> Self {
+        let formula =
+            Formula::new(problem.plan.criterion, matches!(problem.response, Response::Classes(_)));
+        Self {
+            problem,
+            judge: Judge::new(formula),
+            strategy: Strategy::Sorted,
+            forced: None,
+            slots: Default::default(),
+            pending: Vec::new(),
+            features: (0..problem.codes.features.len() as u32).collect(),
+            swaps: Vec::new(),
+            pairs: Pairs::default(),
+            addends: Addends::default(),
+            refiner: Refiner::default(),
+            nominal: Nominal::default(),
+            sparse: SparseReader::default(),
+            entries: Entries::default(),
+            goes_left: Vec::new(),
+        }
+    }
+
+    /// The best allowed split among `mtry` features, or among more if those are all constant.
+    /// The node must be impure and have twice the rows that a child needs.
+    pub fn search(
+        &mut self,
+        bag: &Bag,
+        node: Range<usize>,
+        totals: &Totals,
+        limits: Limits,
+        stream: &mut Stream,
+    ) -> Result<Option<Found>> {
+        dispatch!(self.problem.level, simd => self.search_with(simd, bag, node, totals, limits, stream))
+    }
+
+    #[inline(always)]
+    fn search_with<S: Simd>(
+        &mut self,
+        simd: S,
+        bag: &Bag,
+        node: Range<usize>,
+        totals: &Totals,
+        limits: Limits,
+        stream: &mut Stream,
+    ) -> Result<Option<Found>> {
+        let Problem { plan, codes, progress, .. } = self.problem;
+        let rows = bag.rows(simd, node.clone());
+        self.begin(simd, bag, node.start, totals, limits);
+        if codes.features[0].sparse.is_some() {
+            self.sparse.begin(&rows, codes.rows);
+        }
+        let mut any_varies = false;
+        while self.swaps.len() < self.features.len()
+            && (self.swaps.len() < plan.mtry || !any_varies)
+        {
+            let draw = self.swaps.len();
+            if self.judge.is_settled_before(2 * draw) {
+                break;
+            }
+            let pick = draw + stream.below(self.features.len() - draw);
+            self.features.swap(draw, pick);
+            self.swaps.push(pick as u32);
+            any_varies |= self.examine(simd, self.features[draw] as usize, 2 * draw, &rows, stream);
+            progress.check()?;
+        }
+        self.settle();
+        // Undoing the draws makes a node's features depend on its own stream alone.
+        while let Some(pick) = self.swaps.pop() {
+            self.features.swap(self.swaps.len(), pick as usize);
+        }
+        let Some(best) = self.judge.best else { return Ok(None) };
+        let winner = &mut self.slots[best.slot];
+        let coded = &codes.features[winner.feature];
+        match &coded.sparse {
+            _ if !winner.lacks_keys => {}
+            None => self.nominal.turn_codes_into_positions(winner, rows.len()),
+            Some(column) => {
+                self.sparse.collect(column, &rows, &mut self.entries);
+                sparse::fill_keys(column, &self.entries, &mut winner.keys[..rows.len()]);
+            }
+        }
+        Ok(Some(take_sides(simd, winner, coded, &rows, (best, &self.judge), &mut self.goes_left)))
+    }
+
+    #[inline(always)]
+    fn begin<S: Simd>(
+        &mut self,
+        simd: S,
+        bag: &Bag,
+        start: usize,
+        totals: &Totals,
+        limits: Limits,
+    ) {
+        let judge = &mut self.judge;
+        judge.node.prepare(simd, bag, start, totals, judge.formula.is_centred());
+        if judge.formula == Formula::Absolute {
+            judge.medians.prepare(
+                bag,
+                start,
+                totals.numbers.iter().map(|number| number.mean()),
+                &judge.node,
+            );
+        }
+        judge.begin(totals, limits);
+        self.strategy = match self.forced {
+            _ if !judge.formula.has_bounds() || self.problem.plan.algorithm == Algorithm::Extra => {
+                Strategy::Sorted
+            }
+            Some((strategy, _)) => strategy,
+            None if totals.rows <= pairs::most_worthwhile_rows::<S>() => Strategy::Pairs,
+            None => Strategy::Buckets,
+        };
+        match self.strategy {
+            Strategy::Pairs => self.pairs.prepare(simd, &judge.node),
+            Strategy::Buckets => self.addends.prepare(simd, &judge.node),
+            Strategy::Sorted => {}
+        }
+    }
+
+    /// Reads a feature and starts on its cuts. Returns whether it varies in the node.
+    #[inline(always)]
+    fn examine<S: Simd>(
+        &mut self,
+        simd: S,
+        feature: usize,
+        order: usize,
+        rows: &RowIds,
+        stream: &mut Stream,
+    ) -> bool {
+        let Problem { schema, plan, codes, .. } = self.problem;
+        let (coded, len) = (&codes.features[feature], rows.len());
+        let slot = self.open_slot(feature, order, None);
+        let candidate = &mut self.slots[slot];
+        (candidate.low, candidate.high) = match &coded.sparse {
+            None => codes.gather(simd, feature, rows, &mut candidate.keys),
+            Some(column) => {
+                self.sparse.collect(column, rows, &mut self.entries);
+                let stored = self.entries.sorted().len();
+                let can_skip_zeros = plan.algorithm == Algorithm::Cart
+                    && self.judge.formula != Formula::Absolute
+                    && !coded.has_gaps;
+                if stored == 0 {
+                    return false;
+                } else if can_skip_zeros && 8 * stored < len {
+                    candidate.lacks_keys = true;
+                    sparse::search(column, &mut self.entries, candidate.entrant, &mut self.judge);
+                    return true;
+                }
+                sparse::fill_keys(column, &self.entries, &mut candidate.keys[..len])
+            }
+        };
+        if candidate.low == candidate.high {
+            return false;
+        }
+        if let Kind::Nominal(_) = schema.features()[feature].kind {
+            self.search_levels(slot, stream);
+            return true;
+        }
+        let twin = (coded.has_gaps && candidate.low == GAP as i32)
+            .then(|| self.open_slot(feature, order + 1, Some(slot)));
+        if let Some(twin) = twin {
+            let [candidate, twin] =
+                self.slots.get_disjoint_mut([slot, twin]).expect("the slots differ");
+            candidate.place_gaps(simd, len, twin);
+        }
+        if plan.algorithm == Algorithm::Extra {
+            let candidate = &self.slots[slot];
+            let drawn = random_cut::draw(candidate, &coded.values, stream);
+            let (threshold, cut) = drawn.unwrap_or((f64::INFINITY, candidate.low));
+            for slot in std::iter::once(slot).chain(twin.filter(|_| drawn.is_some())) {
+                self.slots[slot].threshold = Some(threshold);
+                random_cut::offer(simd, &self.slots[slot], cut, &mut self.judge);
+            }
+            return true;
+        }
+        self.search_cuts(slot);
+        if let Some(twin) = twin {
+            self.search_cuts(twin);
+        }
+        true
+    }
+
+    /// Readies the first slot that is not in use, so that large nodes touch little memory.
+    #[inline(always)]
+    fn open_slot(&mut self, feature: usize, order: usize, taken: Option<usize>) -> usize {
+        let in_use =
+            self.pending.iter().copied().chain(taken).chain(self.judge.best.map(|best| best.slot));
+        let slot = in_use.fold(0_u32, |used, slot| used | 1 << slot).trailing_ones() as usize;
+        let candidate = &mut self.slots[slot];
+        let direction = self.problem.plan.monotone.get(feature).copied().flatten();
+        candidate.entrant = Entrant { slot, order, lowest_cut: 0, direction };
+        (candidate.feature, candidate.gaps, candidate.lacks_keys, candidate.threshold) =
+            (feature, Gaps::None, false, None);
+        candidate.levels.clear();
+        make_room(&mut candidate.keys, self.judge.node.len.max(pairs::MOST_ROWS));
+        slot
+    }
+
+    #[inline(always)]
+    fn search_cuts(&mut self, slot: usize) {
+        match self.strategy {
+            Strategy::Sorted => {
+                return sorted::search(&self.slots[slot], &mut self.entries, &mut self.judge);
+            }
+            Strategy::Pairs => self.pending.push(slot),
+            Strategy::Buckets => self.bound_buckets(slot),
+        }
+        if self.pending.len() == pairs::BATCH {
+            self.settle();
+        }
+    }
+
+    /// Refining waits, since a later feature often beats every bound of this one.
+    #[inline(never)]
+    fn bound_buckets(&mut self, slot: usize) {
+        let (candidate, judge) = (&mut self.slots[slot], &mut self.judge);
+        let span = (candidate.high - candidate.low) as usize + 1;
+        let most_buckets = self
+            .forced
+            .map_or_else(|| buckets::buckets_for(&judge.node, span), |(_, buckets)| buckets);
+        dispatch!(self.problem.level, simd => buckets::bound(simd, candidate, &self.addends, most_buckets, judge));
+        self.pending.push(slot);
+        self.pending.retain(|&slot| self.slots[slot].histogram.top_bound >= self.judge.floor);
+    }
+
+    /// Judges what is left of the pending candidates.
+    #[inline(never)]
+    fn settle(&mut self) {
+        let Self { slots, pending, judge, pairs, refiner, entries, .. } = self;
+        if self.strategy == Strategy::Pairs {
+            dispatch!(self.problem.level, simd => pairs.search(simd, slots, pending, judge));
+        } else {
+            for &slot in pending.iter() {
+                dispatch!(self.problem.level, simd => refiner.refine(simd, &slots[slot], entries, judge));
+            }
+        }
+        pending.clear();
+    }
+
+    #[inline(never)]
+    fn search_levels(&mut self, slot: usize, stream: &mut Stream) {
+        let Self { nominal, judge, .. } = self;
+        let candidate = &mut self.slots[slot];
+        nominal.tabulate(&candidate.keys, candidate.high as usize + 1, &judge.node);
+        candidate.lacks_keys = true;
+        if self.problem.plan.algorithm == Algorithm::Extra {
+            let cut = nominal.order_at_random(candidate, stream);
+            nominal.turn_codes_into_positions(candidate, judge.node.len);
+            dispatch!(self.problem.level, simd => random_cut::offer(simd, candidate, cut, judge));
+        } else if judge.formula == Formula::Absolute {
+            nominal.order_by_means(candidate, &judge.node);
+            nominal.turn_codes_into_positions(candidate, judge.node.len);
+            sorted::search(candidate, &mut self.entries, judge);
+        } else {
+            nominal.search(candidate, judge);
+        }
+    }
+}

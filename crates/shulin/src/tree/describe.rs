@@ -1,0 +1,135 @@
+//! Every node's statistics, added up from the leaves.
+
+use super::{Leaf, Part, Split, Tree};
+use crate::data::{Schema, Task};
+use crate::options::Criterion;
+use crate::vector::scale_to_bits;
+
+/// A node with the statistics of the training rows that reached it.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct NodeReport<'t> {
+    /// `None` for a leaf.
+    pub split: Option<Split<'t>>,
+    /// The numbers of its children.
+    pub children: Vec<usize>,
+    /// How many distinct rows there were.
+    pub rows: usize,
+    /// Their total weight, repeats in the sample included.
+    pub weight: f64,
+    /// What it predicts: class shares, or a number per target.
+    pub value: Vec<f64>,
+    /// By the forest's criterion, averaged over targets.
+    pub impurity: f64,
+}
+
+impl Tree {
+    /// The nodes in pre-order.
+    pub(crate) fn describe(&self, schema: &Schema, criterion: Criterion) -> Vec<NodeReport<'_>> {
+        self.describe_in_units(schema, criterion, 1.0)
+    }
+
+    /// Each split's feature, and its decrease in impurity times its share of the tree's weight.
+    /// Squared errors come in a unit of the tree's own, in which they cannot overflow.
+    pub(crate) fn gains(&self, schema: &Schema, criterion: Criterion) -> Vec<(usize, f64)> {
+        let largest =
+            self.leaves.values.iter().fold(0.0, |largest, value| value.abs().max(largest));
+        let is_squared =
+            criterion == Criterion::SquaredError && self.records.is_empty() && largest > 0.0;
+        let nodes = self.describe_in_units(
+            schema,
+            criterion,
+            if is_squared { scale_to_bits(largest, 0) } else { 1.0 },
+        );
+        let cost = |node: &NodeReport| node.weight / nodes[0].weight * node.impurity;
+        let gain = |node: &NodeReport| {
+            cost(node) - node.children.iter().map(|&child| cost(&nodes[child])).sum::<f64>()
+        };
+        nodes
+            .iter()
+            .filter_map(|node| Some((node.split.as_ref()?.feature, gain(node).max(0.0))))
+            .collect()
+    }
+
+    fn describe_in_units(
+        &self,
+        schema: &Schema,
+        criterion: Criterion,
+        scale: f64,
+    ) -> Vec<NodeReport<'_>> {
+        let (width, targets) = (schema.width(), schema.targets().len() as f64);
+        let mut nodes: Vec<NodeReport> =
+            self.parts().map(|part| NodeReport::new(part, width, scale)).collect();
+        // Read backwards, a node comes just after its subtrees, with its first child's the latest.
+        let mut subtrees = Vec::new();
+        for number in (0..nodes.len()).rev() {
+            let (node, later) = nodes[number..].split_first_mut().expect("the number is in range");
+            if let Some(split) = &node.split {
+                node.children = subtrees.drain(subtrees.len() - split.children()..).rev().collect();
+                let children: Vec<&NodeReport> =
+                    node.children.iter().map(|child| &later[child - number - 1]).collect();
+                node.add_up(&children, targets);
+            }
+            if schema.task() == Task::Classification {
+                node.impurity = class_impurity(criterion, &node.value) / targets;
+            }
+            subtrees.push(number);
+        }
+        for (node, record) in nodes.iter_mut().zip(self.records.chunks(1 + width)) {
+            node.impurity = record[0];
+            node.value.copy_from_slice(&record[1..]);
+        }
+        nodes
+    }
+}
+
+impl<'t> NodeReport<'t> {
+    fn new(part: Part<'t>, width: usize, scale: f64) -> Self {
+        let mut node = Self {
+            split: None,
+            children: Vec::new(),
+            rows: 0,
+            weight: 0.0,
+            value: vec![0.0; width],
+            impurity: 0.0,
+        };
+        match part {
+            Part::Split(split) => node.split = Some(split),
+            Part::Leaf(Leaf { rows, weight, classes, values, spread }) => {
+                (node.rows, node.weight, node.impurity) =
+                    (rows as usize, weight, (spread * scale).powi(2));
+                for (entry, value) in values.iter().enumerate() {
+                    match classes.get(entry) {
+                        Some(&class) => node.value[class as usize] = value / weight,
+                        None => node.value[entry] = value * scale,
+                    }
+                }
+            }
+        }
+        node
+    }
+
+    /// The impurity is the squared error: the children's own, plus that between them.
+    fn add_up(&mut self, children: &[&Self], targets: f64) {
+        self.rows = children.iter().map(|child| child.rows).sum();
+        self.weight = children.iter().map(|child| child.weight).sum();
+        for (k, value) in self.value.iter_mut().enumerate() {
+            *value = children.iter().map(|child| child.weight / self.weight * child.value[k]).sum();
+        }
+        for child in children {
+            let distance: f64 =
+                child.value.iter().zip(&self.value).map(|(own, all)| (own - all).powi(2)).sum();
+            self.impurity += child.weight / self.weight * (child.impurity + distance / targets);
+        }
+    }
+}
+
+/// Summed over targets, whose shares lie side by side.
+pub(crate) fn class_impurity(criterion: Criterion, shares: &[f64]) -> f64 {
+    let term = |&share: &f64| match criterion {
+        _ if share <= 0.0 || share >= 1.0 => 0.0,
+        Criterion::Entropy => -share * libm::log2(share),
+        _ => share * (1.0 - share),
+    };
+    shares.iter().map(term).sum()
+}

@@ -1,0 +1,85 @@
+//! What the training rows in each leaf add up to.
+
+/// The training rows that reached a leaf.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Leaf<'t> {
+    /// How many distinct rows there were.
+    pub rows: u32,
+    /// Their total weight, repeats in the sample included.
+    pub weight: f64,
+    /// The classes present, ascending, as positions in a prediction. Empty for numbers.
+    pub classes: &'t [u32],
+    /// The weight of each of those classes, or the prediction for each numeric target.
+    pub values: &'t [f64],
+    /// The root of the mean squared deviation, over all numeric targets. Zero for classes.
+    pub spread: f64,
+}
+
+/// Leaves by column, so that prediction reads no more than it needs.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Leaves {
+    rows: Vec<u32>,
+    weights: Vec<f64>,
+    /// For classes, where each leaf's entries end in `classes` and `values`.
+    ends: Vec<u32>,
+    classes: Vec<u32>,
+    pub values: Vec<f64>,
+    /// Only for numbers.
+    spreads: Vec<f64>,
+}
+
+impl Leaves {
+    pub fn len(&self) -> usize {
+        self.rows.len()
+    }
+
+    #[inline]
+    pub fn push(&mut self, leaf: Leaf) {
+        self.rows.push(leaf.rows);
+        self.weights.push(leaf.weight);
+        // Most leaves have one entry, for which a loop beats a call to `memcpy`.
+        leaf.values.iter().for_each(|&value| self.values.push(value));
+        if leaf.classes.is_empty() {
+            self.spreads.push(leaf.spread);
+        } else {
+            leaf.classes.iter().for_each(|&class| self.classes.push(class));
+            self.ends.push(self.classes.len() as u32);
+        }
+    }
+
+    #[inline]
+    pub fn get(&self, leaf: usize) -> Leaf<'_> {
+        let (rows, weight) = (self.rows[leaf], self.weights[leaf]);
+        if self.ends.is_empty() {
+            let width = self.values.len() / self.len();
+            return Leaf {
+                rows,
+                weight,
+                classes: &[],
+                values: &self.values[leaf * width..][..width],
+                spread: self.spreads[leaf],
+            };
+        }
+        let entries = leaf.checked_sub(1).map_or(0, |before| self.ends[before]) as usize
+            ..self.ends[leaf] as usize;
+        Leaf {
+            rows,
+            weight,
+            classes: &self.classes[entries.clone()],
+            values: &self.values[entries],
+            spread: 0.0,
+        }
+    }
+
+    pub fn clear(&mut self) {
+        let Self { rows, weights, ends, classes, values, spreads } = self;
+        [rows, ends, classes].into_iter().for_each(Vec::clear);
+        [weights, values, spreads].into_iter().for_each(Vec::clear);
+    }
+}
+
+/// The position of the largest value: the rule for ties between classes.
+#[inline]
+pub(crate) fn first_largest(values: &[f64]) -> usize {
+    (1..values.len()).fold(0, |best, next| if values[next] > values[best] { next } else { best })
+}
