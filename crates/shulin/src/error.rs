@@ -102,6 +102,8 @@ pub enum WarningKind {
     RowsSkipped,
     /// A column names rows instead of describing them.
     Identifier,
+    /// A column of categories looks like numbers with a few slips.
+    NearlyNumeric,
     /// New data has levels that training did not.
     UnseenLevels,
     /// Some rows were in every tree's sample.

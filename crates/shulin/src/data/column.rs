@@ -44,7 +44,7 @@ impl Kind {
 /// What the order of a list of levels means.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum LevelOrder {
-    /// Nothing: the levels are sorted, by value if all are numbers.
+    /// Nothing: the levels are sorted, by value if all are numbers. False and true are ordered.
     Arbitrary,
     /// It is the order for display, and for ties between classes.
     Declared,
@@ -107,7 +107,7 @@ impl<'a> Column<'a> {
         mut codes: Vec<u32>,
         order: LevelOrder,
     ) -> Self {
-        let mut levels = levels;
+        let (mut levels, mut order) = (levels, order);
         if order != LevelOrder::Verbatim {
             let cleaned: Vec<Cow<str>> = levels.iter().map(|level| clean_text(level)).collect();
             let mut seen = rustc_hash::FxHashSet::default();
@@ -115,6 +115,10 @@ impl<'a> Column<'a> {
             kept.retain(|level| !level.is_empty() && seen.insert(*level));
             if order == LevelOrder::Arbitrary {
                 sort_levels(&mut kept);
+                let is_truth = |level: &str, truth| level.eq_ignore_ascii_case(truth);
+                if matches!(kept[..], [no, yes] if is_truth(no, "false") && is_truth(yes, "true")) {
+                    order = LevelOrder::Ordered;
+                }
             }
             let positions: FxHashMap<&str, u32> = kept.iter().copied().zip(0..).collect();
             let position_of =

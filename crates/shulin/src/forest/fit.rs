@@ -84,6 +84,9 @@ impl ForestBuilder {
             Some(Fingerprint { features: codes.fingerprint, sampling: training.fingerprint });
         let origin = Origin {
             rows: training.rows,
+            unused_rows: (0..table.rows() as u32)
+                .filter(|&row| training.weights[row as usize] == 0.0)
+                .collect(),
             baseline: training.baseline(&schema),
             first_tree: self.first_tree,
             fingerprint,

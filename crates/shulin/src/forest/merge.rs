@@ -82,5 +82,11 @@ fn pooled_origin(parts: &[Forest]) -> Origin {
             .sum()
     };
     let baseline = (0..parts[0].schema.width()).map(pooled).collect();
-    Origin { rows, baseline, first_tree: parts[0].origin.first_tree, fingerprint: None }
+    Origin {
+        rows,
+        unused_rows: Vec::new(),
+        baseline,
+        first_tree: parts[0].origin.first_tree,
+        fingerprint: None,
+    }
 }

@@ -29,7 +29,7 @@ pub struct Forest {
     trees: Vec<Arc<Tree>>,
     origin: Origin,
     warnings: Vec<Warning>,
-    pub(crate) runtime: Runtime,
+    runtime: Runtime,
 }
 
 /// What a forest remembers of the table that it was grown on.
@@ -37,12 +37,20 @@ pub struct Forest {
 pub struct Origin {
     /// How many rows took part.
     pub rows: usize,
+    /// The rows that did not, for want of a target or a positive weight, ascending.
+    pub unused_rows: Vec<u32>,
     /// The prediction without a model: the weighted class shares or means.
     pub baseline: Vec<f64>,
     /// The number of the forest's first tree; see [`ForestBuilder::first_tree`].
     pub first_tree: usize,
     /// `None` if the trees' samples cannot be drawn again, as after merging unlike forests.
     pub fingerprint: Option<Fingerprint>,
+}
+
+impl Origin {
+    pub(crate) fn table_rows(&self) -> usize {
+        self.rows + self.unused_rows.len()
+    }
 }
 
 /// Hashes by which the training table is known again.
@@ -72,7 +80,8 @@ impl Forest {
             .map_err(|cause| Error::model(format!("its options are invalid: {cause}")))?;
         let fits = trees.len() == options.trees
             && origin.baseline.len() == schema.width()
-            && origin.first_tree <= u32::MAX as usize;
+            && origin.first_tree <= u32::MAX as usize
+            && (1..=u32::MAX as usize).contains(&origin.rows);
         if !fits || !trees.iter().all(|tree| tree.fits(&schema)) {
             return Err(Error::model("its parts do not fit together"));
         }
@@ -92,6 +101,11 @@ impl Forest {
     /// instructions that grew it.
     pub fn with_runtime(self, runtime: Runtime) -> Self {
         Self { runtime, ..self }
+    }
+
+    /// How its predictions and analyses are run.
+    pub fn runtime(&self) -> &Runtime {
+        &self.runtime
     }
 
     /// Its features and targets.

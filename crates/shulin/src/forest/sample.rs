@@ -58,6 +58,10 @@ impl Units {
         Ok(Self { rows, groups, strata })
     }
 
+    pub fn of_rows(rows: usize, used: Vec<u32>) -> Self {
+        Self { rows, groups: None, strata: vec![used] }
+    }
+
     pub fn fingerprint(&self) -> u64 {
         let lists = self.groups.iter().chain(&self.strata);
         combine_hashes(lists.map(|list| twox_hash::XxHash3_64::oneshot(bytemuck::cast_slice(list))))
@@ -121,6 +125,13 @@ impl Sampler {
     pub fn takes_everything(&self) -> bool {
         !self.replace
             && self.units.strata.iter().zip(&self.draws).all(|(units, &draws)| draws == units.len())
+    }
+
+    /// How often each row is in the sample of the tree with this number.
+    pub fn counts(&self, tree: usize) -> Vec<u32> {
+        let mut sample = Sample::default();
+        self.draw(tree, &mut sample);
+        sample.counts
     }
 
     /// Draws a tree's sample, and returns the seed of its root.

@@ -1,8 +1,8 @@
 //! All that the samples depend on. Fitting builds it, and out-of-bag work builds it again.
 
-use super::Forest;
-use super::sample::{Sample, Sampler, Units};
+use super::sample::{Sampler, Units};
 use super::weights::{apply_class_weights, class_totals};
+use super::{Fingerprint, Forest};
 use crate::data::{Codes, Features, Schema, Table, Task, Truth, combine_hashes};
 use crate::error::{Error, Result};
 use crate::options::{Criterion, Options, Plan};
@@ -17,6 +17,37 @@ pub(crate) struct Training {
     pub plan: Plan,
     pub sampler: Sampler,
     pub fingerprint: u64,
+}
+
+impl Forest {
+    /// How often each row of the training table is in each tree's sample. That table must be given
+    /// if the forest has strata or groups.
+    pub fn samples(&self, table: Option<&Table>) -> Result<Vec<Vec<u32>>> {
+        let workers = self.start_workers(self.origin.rows)?;
+        let sampler = if let Some(table) = table {
+            Training::recall(self, table, &Features::bind(table, &self.schema)?, &workers)?.sampler
+        } else if self.options.strata.is_some() || self.options.group.is_some() {
+            return Err(Error::data(
+                "the samples depend on the strata and groups of the training table",
+                "pass that table",
+            ));
+        } else {
+            self.fingerprint()?;
+            let used = (0..self.origin.table_rows() as u32)
+                .filter(|row| self.origin.unused_rows.binary_search(row).is_err());
+            Sampler::new(
+                Units::of_rows(self.origin.table_rows(), used.collect()),
+                &self.plan,
+                self.options.seed,
+            )?
+        };
+        workers.map(0..self.trees.len(), |tree| sampler.counts(self.origin.first_tree + tree))
+    }
+
+    fn fingerprint(&self) -> Result<Fingerprint> {
+        let problem = "this forest was merged from parts with different data or sampling, so its samples are unknown";
+        self.origin.fingerprint.ok_or_else(|| Error::data(problem, "score it on held-out rows"))
+    }
 }
 
 impl Training {
@@ -53,10 +84,7 @@ impl Training {
         features: &Features,
         workers: &Workers,
     ) -> Result<Self> {
-        let Some(expected) = forest.origin.fingerprint else {
-            let problem = "this forest was merged from parts with different data or sampling, so its samples are unknown";
-            return Err(Error::data(problem, "score it on held-out rows"));
-        };
+        let expected = forest.fingerprint()?;
         let refuse = |what: &str| {
             let problem = format!(
                 "out-of-bag results need the training table, but the {what} of this one differ"
@@ -74,13 +102,6 @@ impl Training {
             return refuse("targets, weights, strata or groups");
         }
         Ok(training)
-    }
-
-    /// How often each row is in the sample of the tree with this number.
-    pub fn sample(&self, tree: usize) -> Vec<u32> {
-        let mut sample = Sample::default();
-        self.sampler.draw(tree, &mut sample);
-        sample.counts
     }
 
     /// Refuses targets that there is nothing to learn from, or that the criterion cannot take.

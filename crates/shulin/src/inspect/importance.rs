@@ -11,7 +11,7 @@ impl Forest {
         const NODES_PER_THREAD: usize = 4096;
         let nodes: usize = self.trees().iter().map(|tree| tree.node_count()).sum();
         let workers =
-            Workers::start(&self.runtime, (nodes / NODES_PER_THREAD).min(self.trees().len()))?;
+            Workers::start(self.runtime(), (nodes / NODES_PER_THREAD).min(self.trees().len()))?;
         let mut importance = vec![0.0; self.schema().features().len()];
         let mut counted = 0.0;
         for trees in self.trees().chunks(4 * workers.count()) {

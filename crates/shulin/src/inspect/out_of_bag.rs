@@ -67,8 +67,9 @@ impl Forest {
         let mut error_by_trees = Vec::new();
         for (number, batch) in self.trees().chunks(TREES_PER_BATCH).enumerate() {
             let first_tree = self.origin().first_tree + number * TREES_PER_BATCH;
-            let absent = workers
-                .map(0..batch.len(), |tree| absent_rows(&training.sample(first_tree + tree)))?;
+            let absent = workers.map(0..batch.len(), |tree| {
+                absent_rows(&training.sampler.counts(first_tree + tree))
+            })?;
             let parts = sums
                 .chunks_mut(blocks.rows * width)
                 .zip(trees.chunks_mut(blocks.rows))
@@ -110,18 +111,10 @@ impl Forest {
         Ok(OutOfBag { predictions, evaluation, never_out_of_bag, error_by_trees })
     }
 
-    /// How often each row of the training table is in each tree's sample.
-    pub fn samples(&self, table: &Table) -> Result<Vec<Vec<u32>>> {
-        let (features, workers) =
-            (Features::bind(table, self.schema())?, self.start_workers(table.rows())?);
-        let training = Training::recall(self, table, &features, &workers)?;
-        workers.map(0..self.trees().len(), |tree| training.sample(self.origin().first_tree + tree))
-    }
-
     /// A warning if these are the training rows, whose ordinary predictions flatter the forest.
     pub fn warn_of_training_rows(&self, table: &Table) -> Result<Option<Warning>> {
         let Some(expected) =
-            self.origin().fingerprint.filter(|_| table.rows() >= self.origin().rows)
+            self.origin().fingerprint.filter(|_| table.rows() == self.origin().table_rows())
         else {
             return Ok(None);
         };

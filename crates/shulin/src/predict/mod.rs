@@ -13,7 +13,9 @@ pub(crate) use walk::Walker;
 use crate::data::{Features, Table};
 use crate::error::Result;
 use crate::forest::Forest;
+use crate::options::Vote;
 use crate::runtime::Workers;
+use crate::tree::{NodeReport, first_largest};
 
 impl Forest {
     /// Predicts each row. Features are matched by name, other columns are ignored, and a level
@@ -81,9 +83,25 @@ impl Forest {
         Ok((starts, nodes))
     }
 
+    /// What a tree answers for a row that ends at this node: its value, or under majority voting a
+    /// one for its most probable class. A prediction is the mean of the trees' answers.
+    pub fn answer_of(&self, node: &NodeReport) -> Vec<f64> {
+        if self.options().vote == Vote::Probability {
+            return node.value.clone();
+        }
+        let mut votes = vec![0.0; node.value.len()];
+        self.schema
+            .spans()
+            .for_each(|span| votes[span.start + first_largest(&node.value[span.clone()])] = 1.0);
+        votes
+    }
+
     pub(crate) fn start_workers(&self, rows: usize) -> Result<Workers<'_>> {
         // A thread takes about as long to start as this many walks of a tree.
         const WALKS_PER_THREAD: usize = 16_384;
-        Workers::start(&self.runtime, (rows * self.trees().len() / WALKS_PER_THREAD).min(rows / 16))
+        Workers::start(
+            self.runtime(),
+            (rows * self.trees().len() / WALKS_PER_THREAD).min(rows / 16),
+        )
     }
 }

@@ -37,7 +37,7 @@ impl<'s> TreeBuilder<'s> {
         let has_room = !self.open.is_empty() && self.nodes.len() < i32::MAX as usize;
         match part {
             Part::Split(split) if has_room && self.is_valid_split(split) => {
-                drop(self.push_split(split))
+                _ = self.push_split(split)
             }
             Part::Leaf(leaf) if has_room && self.is_valid_leaf(leaf) => self.push_leaf(*leaf),
             _ => return Err(Error::model("a tree has a node that does not fit the model")),

@@ -1,0 +1,35 @@
+//! The `shulin` command, as a library so that the Python package can install it too.
+
+mod args;
+mod commands;
+mod failure;
+mod render;
+mod session;
+
+use std::ffi::OsString;
+
+use clap::Parser;
+
+use crate::args::{Cli, Command};
+use crate::session::Session;
+
+/// Runs the command, whose name is the first argument, and returns its exit status: 0, 1 for bad
+/// data, or 2 for bad usage. It takes over Ctrl-C for the whole process.
+pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
+    let cli = match Cli::try_parse_from(arguments) {
+        Ok(cli) => cli,
+        Err(usage) => {
+            let _ = usage.print();
+            return usage.exit_code() as u8;
+        }
+    };
+    let session = Session::new(cli.threads, cli.json);
+    let outcome = match cli.command {
+        Command::Train(args) => commands::train(*args, &session),
+        Command::Predict(args) => commands::predict(args, &session),
+        Command::Evaluate(args) => commands::evaluate(args, &session),
+        Command::Show(args) => commands::show(&args, &session),
+        Command::Export(args) => commands::export(&args, &session),
+    };
+    outcome.map_or_else(failure::Failure::report, |()| 0)
+}

@@ -1,0 +1,9 @@
+//! Results as text for people and as JSON for programs.
+
+mod model;
+mod scores;
+mod text;
+
+pub use model::{ColumnReport, columns, forest, forest_json, shape};
+pub use scores::{evaluation, out_of_bag, scores_json};
+pub use text::{page, printable};

@@ -1,0 +1,140 @@
+//! A forest's columns and settings.
+
+use std::borrow::Cow;
+
+use serde_json::{Value, json};
+use shulin::{Forest, Kind, Size, Table, Task, Vote, count_of};
+
+use super::text::{printable, row, table};
+
+const MOST_FEATURES_LISTED: usize = 60;
+
+pub struct ColumnReport<'c> {
+    pub name: Cow<'c, str>,
+    pub role: &'static str,
+    pub kind: &'c Kind,
+    /// Unknown for a saved model.
+    pub missing: Option<usize>,
+}
+
+pub fn shape(table: &Table) -> String {
+    format!("{} and {}", count_of(table.rows(), "row"), count_of(table.width(), "column"))
+}
+
+pub fn columns(columns: &[ColumnReport]) -> String {
+    let has_counts = columns.iter().any(|column| column.missing.is_some());
+    let mut rows = vec![row(["column", "role", "read as", "missing", "levels"])];
+    let (mut features, mut unlisted) = (0, std::collections::BTreeMap::<&str, usize>::new());
+    for ColumnReport { name, role, kind, missing } in columns {
+        features += usize::from(*role == "feature");
+        if *role == "feature" && features > MOST_FEATURES_LISTED {
+            *unlisted.entry(kind.name()).or_default() += 1;
+        } else if *role == "ignored" {
+            rows.push(row([name, role, "", "", ""]));
+        } else {
+            rows.push(row([
+                name,
+                role,
+                kind.name(),
+                &missing.unwrap_or(0).to_string(),
+                &levels(kind),
+            ]));
+        }
+    }
+    if !has_counts {
+        rows.iter_mut().for_each(|row| _ = row.remove(3));
+    }
+    let listed = table(rows, |position| has_counts && position == 3);
+    let rest: Vec<String> =
+        unlisted.iter().map(|(kind, count)| format!("{count} {kind}")).collect();
+    if rest.is_empty() {
+        listed
+    } else {
+        format!("{listed}\n  and more features: {} (--json lists all)", rest.join(", "))
+    }
+}
+
+fn levels(kind: &Kind) -> String {
+    const SHOWN: usize = 5;
+    const LONGEST: usize = 20;
+    let Some(levels) = kind.levels() else { return String::new() };
+    let shorten = |level: &String| {
+        level
+            .char_indices()
+            .nth(LONGEST)
+            .map_or(level.clone(), |(end, _)| format!("{}…", &level[..end]))
+    };
+    let shown =
+        levels.iter().take(SHOWN).map(shorten).chain((levels.len() > SHOWN).then(|| "…".into()));
+    format!(
+        "{}: {}",
+        levels.len(),
+        shown.collect::<Vec<_>>().join(if matches!(kind, Kind::Ordered(_)) { " < " } else { ", " })
+    )
+}
+
+fn mean_size(forest: &Forest) -> (f64, f64) {
+    let trees = forest.trees();
+    let (leaves, depth) = trees
+        .iter()
+        .fold((0, 0), |(leaves, depth), tree| (leaves + tree.leaf_count(), depth + tree.depth()));
+    (leaves as f64 / trees.len() as f64, depth as f64 / trees.len() as f64)
+}
+
+pub fn forest(forest: &Forest) -> String {
+    let (schema, options, plan) = (forest.schema(), forest.options(), forest.plan());
+    let targets = schema.targets().iter().map(|target| match target.kind.levels() {
+        Some(classes) => format!("{} ({} classes)", target.name, classes.len()),
+        None => target.name.clone(),
+    });
+    let units = options.group.as_ref().map_or("rows".into(), |group| format!("groups by {group}"));
+    let size = match plan.sample_size {
+        Size::Count(count) => format!("{count} {units}"),
+        Size::Fraction(fraction) => format!("{}% of the {units}", (fraction * 1e4).round() / 100.0),
+    };
+    let strata =
+        options.strata.as_ref().map_or(String::new(), |strata| format!(", within {strata}"));
+    let vote = if schema.task() == Task::Classification && options.vote == Vote::Majority {
+        ", majority vote"
+    } else {
+        ""
+    };
+    let (leaves, depth) = mean_size(forest);
+    let lines = [
+        format!("Task:    {} of {}", schema.task(), targets.collect::<Vec<_>>().join(", ")),
+        format!(
+            "Forest:  {} ({}, {}{vote}), seed {}",
+            count_of(forest.trees().len(), "tree"),
+            plan.algorithm,
+            plan.criterion.to_string().replace('_', " "),
+            options.seed
+        ),
+        format!(
+            "Sample:  {size} {} replacement{strata}",
+            if plan.replace { "with" } else { "without" }
+        ),
+        format!(
+            "Splits:  best of {} of {}, leaves of at least {}",
+            plan.mtry,
+            count_of(schema.features().len(), "feature"),
+            count_of(plan.min_leaf, "row")
+        ),
+        format!("Trees:   {leaves:.1} leaves and depth {depth:.1} on average"),
+    ];
+    lines.map(|line| printable(&line)).join("\n")
+}
+
+pub fn forest_json(forest: &Forest, columns: &[ColumnReport]) -> Value {
+    let column = |ColumnReport { name, role, kind, missing }: &ColumnReport| json!({ "name": name, "role": role, "kind": kind.name(), "levels": kind.levels(), "missing": missing });
+    let (leaves, depth) = mean_size(forest);
+    json!({
+        "task": forest.schema().task(),
+        "rows": forest.origin().rows,
+        "columns": columns.iter().map(column).collect::<Vec<_>>(),
+        "trees": forest.trees().len(),
+        "mean_leaves": leaves,
+        "mean_depth": depth,
+        "options": forest.options(),
+        "settings": forest.plan(),
+    })
+}

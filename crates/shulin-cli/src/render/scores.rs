@@ -1,0 +1,107 @@
+//! Scores, confusion tables and the error curve.
+
+use serde_json::{Map, Value, json};
+use shulin::{ClassScores, Evaluation, Forest, OutOfBag, Scores, Task, count_of};
+
+use super::text::{number, printable, row, share, table, weight};
+
+const MOST_CLASSES_IN_CONFUSION: usize = 30;
+const MOST_CLASSES_LISTED: usize = 100;
+
+/// One target's scores, or an object with each target's by name.
+pub fn scores_json(forest: &Forest, scores: &[Scores]) -> Value {
+    match scores {
+        [scores] => json!(scores),
+        _ => forest
+            .schema()
+            .targets()
+            .iter()
+            .zip(scores)
+            .map(|(target, scores)| (target.name.clone(), json!(scores)))
+            .collect::<Map<_, _>>()
+            .into(),
+    }
+}
+
+pub fn out_of_bag(forest: &Forest, results: &OutOfBag) -> String {
+    let trees = results.error_by_trees.len();
+    let round_counts = (0..7).flat_map(|power| [1, 2, 5].map(|digit| digit * 10_usize.pow(power)));
+    let counts: Vec<usize> = round_counts
+        .filter(|&count| count < trees && count * 100 >= trees)
+        .chain([trees])
+        .collect();
+    let (label, format): (_, fn(Option<f64>) -> String) = match forest.schema().task() {
+        Task::Classification => ("error rate", share),
+        _ => ("RMSE", number),
+    };
+    let heading = ["trees".into()].into_iter().chain(counts.iter().map(usize::to_string)).collect();
+    let errors = [label.into()]
+        .into_iter()
+        .chain(counts.iter().map(|count| format(Some(results.error_by_trees[count - 1]))))
+        .collect();
+    let curve = table([heading, errors], |position| position > 0);
+    format!(
+        "{}\n\nOut-of-bag error by number of trees\n{curve}",
+        evaluation("Out-of-bag scores", forest, &results.evaluation)
+    )
+}
+
+pub fn evaluation(title: &str, forest: &Forest, evaluation: &Evaluation) -> String {
+    let mut sections = Vec::new();
+    for ((target, scores), baseline) in
+        forest.schema().targets().iter().zip(&evaluation.forest).zip(&evaluation.baseline)
+    {
+        let format =
+            |name, value| if matches!(name, "RMSE" | "MAE") { number(value) } else { share(value) };
+        let pairs = scores.headline().into_iter().zip(baseline.headline());
+        let rows = pairs
+            .map(|((name, own), (_, base))| row([name, &format(name, own), &format(name, base)]));
+        let rows = table([row(["", "forest", "baseline"])].into_iter().chain(rows), |position| {
+            position > 0
+        });
+        let guess = if target.kind.levels().is_some() { "class shares" } else { "mean" };
+        let (name, count) = (printable(&target.name), count_of(evaluation.rows, "row"));
+        sections.push(format!("{title} for {name} on {count} (the baseline always predicts the training {guess})\n{rows}"));
+        if let Scores::Classes(scores) = scores {
+            sections.push(classes(scores));
+        }
+    }
+    sections.join("\n\n")
+}
+
+fn classes(scores: &ClassScores) -> String {
+    let classes = &scores.classes;
+    if classes.len() > MOST_CLASSES_IN_CONFUSION {
+        let rows = classes.iter().map(|class| {
+            row([
+                &class.class,
+                &weight(class.support),
+                &share(class.recall),
+                &share(class.precision),
+            ])
+        });
+        let rows = [row(["class", "rows", "recall", "precision"])]
+            .into_iter()
+            .chain(rows.take(MOST_CLASSES_LISTED));
+        return format!(
+            "Scores by class (--json has every class, and the confusion table)\n{}",
+            table(rows, |position| position > 0)
+        );
+    }
+    let line =
+        |first: &str, cells: Vec<String>, last: &str| [row([first]), cells, row([last])].concat();
+    let mut rows =
+        vec![line("", classes.iter().map(|class| class.class.clone()).collect(), "recall")];
+    for (class, counts) in classes.iter().zip(&scores.confusion) {
+        rows.push(line(
+            &class.class,
+            counts.iter().map(|&count| weight(count)).collect(),
+            &share(class.recall),
+        ));
+    }
+    rows.push(line("precision", classes.iter().map(|class| share(class.precision)).collect(), ""));
+    format!(
+        "Confusion table (rows are true classes, columns are predicted)\n{}",
+        table(rows, |position| position > 0)
+    )
+}

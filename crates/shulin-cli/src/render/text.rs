@@ -1,0 +1,66 @@
+//! Aligned tables and readable numbers.
+
+use comfy_table::{CellAlignment, Table, presets};
+
+/// Sections with a blank line between them.
+pub fn page(sections: &[String]) -> String {
+    sections.join("\n\n") + "\n"
+}
+
+/// User text that cannot move the cursor or break a line.
+pub fn printable(text: &str) -> String {
+    text.chars()
+        .map(
+            |letter| {
+                if letter.is_control() { letter.escape_debug().to_string() } else { letter.into() }
+            },
+        )
+        .collect()
+}
+
+/// Columns are as wide as their text is on screen; those that `is_number` picks align right.
+pub fn table(
+    rows: impl IntoIterator<Item = Vec<String>>,
+    is_number: impl Fn(usize) -> bool,
+) -> String {
+    let mut table = Table::new();
+    table.load_style(presets::NOTHING).add_rows(
+        rows.into_iter().map(|row| row.iter().map(|cell| printable(cell)).collect::<Vec<_>>()),
+    );
+    for (position, column) in table.column_iter_mut().enumerate() {
+        column.set_padding((2, 0));
+        column.set_cell_alignment(if is_number(position) {
+            CellAlignment::Right
+        } else {
+            CellAlignment::Left
+        });
+    }
+    table.trim_fmt()
+}
+
+pub fn row<const N: usize>(cells: [&str; N]) -> Vec<String> {
+    cells.map(String::from).into()
+}
+
+/// About four significant digits, or a dash for a score that is not defined.
+pub fn number(value: impl Into<Option<f64>>) -> String {
+    match value.into().filter(|value| !value.is_nan()) {
+        None => "-".into(),
+        Some(value) if value != 0.0 && !(1e-3..1e9).contains(&value.abs()) => {
+            format!("{value:.3e}")
+        }
+        Some(value) => {
+            format!("{value:.*}", (3.0 - value.abs().log10().floor()).clamp(0.0, 4.0) as usize)
+        }
+    }
+}
+
+/// A share, to four places.
+pub fn share(value: Option<f64>) -> String {
+    value.filter(|value| !value.is_nan()).map_or_else(|| "-".into(), |value| format!("{value:.4}"))
+}
+
+/// A sum of weights, which is most often a count.
+pub fn weight(value: f64) -> String {
+    if value.fract() == 0.0 && value < 1e15 { value.to_string() } else { number(value) }
+}

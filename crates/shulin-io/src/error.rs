@@ -1,0 +1,107 @@
+//! Errors that know their file and line.
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+
+/// The result of anything that can fail in this crate.
+pub type Result<T> = std::result::Result<T, Error>;
+
+/// Why a file could not be read or written: where, what, and the way out.
+#[derive(Debug, Default)]
+#[non_exhaustive]
+pub struct Error {
+    /// The file.
+    pub path: Option<Box<Path>>,
+    /// The line at fault, from 1.
+    pub line: Option<u64>,
+    /// The column at fault.
+    pub column: Option<Box<str>>,
+    /// What is wrong.
+    pub problem: Box<str>,
+    /// The way out, with options in backticks; may be empty.
+    pub remedy: Box<str>,
+    /// What the system said, if it was the system that refused.
+    pub cause: Option<std::io::Error>,
+}
+
+impl Error {
+    /// An error with no place yet.
+    pub fn new(problem: impl Into<Box<str>>, remedy: impl Into<Box<str>>) -> Self {
+        Self { problem: problem.into(), remedy: remedy.into(), ..Self::default() }
+    }
+
+    pub(crate) fn reading(cause: std::io::Error, path: &Path) -> Self {
+        Self::system(
+            format!("cannot read it: {cause}"),
+            "check the path and its permissions",
+            cause,
+        )
+        .in_file(path)
+    }
+
+    pub(crate) fn writing(cause: std::io::Error, path: &Path) -> Self {
+        let remedy = "check that the folder exists, may be written and has room";
+        Self::system(format!("cannot write it: {}", cause.kind()), remedy, cause).in_file(path)
+    }
+
+    fn system(problem: String, remedy: &str, cause: std::io::Error) -> Self {
+        Self { cause: Some(cause), ..Self::new(problem, remedy) }
+    }
+
+    /// Names the file.
+    pub fn in_file(self, path: impl Into<PathBuf>) -> Self {
+        Self { path: Some(path.into().into()), ..self }
+    }
+
+    pub(crate) fn at_line(self, line: u64) -> Self {
+        Self { line: Some(line), ..self }
+    }
+
+    pub(crate) fn in_column(self, name: &str) -> Self {
+        Self { column: Some(name.into()), ..self }
+    }
+
+    /// An engine error, with its row turned into a line of the file.
+    pub(crate) fn at_lines(error: shulin::Error, lines: &[u64]) -> Self {
+        Self { line: error.row.and_then(|row| lines.get(row).copied()), ..error.into() }
+    }
+
+    /// Where and what, without the way out.
+    pub fn headline(&self) -> String {
+        let place = [
+            self.path.as_ref().map(|path| path.display().to_string()),
+            self.line.map(|line| format!("line {line}")),
+            self.column.as_ref().map(|name| format!("column {name:?}")),
+        ];
+        match place.into_iter().flatten().collect::<Vec<_>>().join(", ") {
+            place if place.is_empty() => self.problem.to_string(),
+            place => format!("{place}: {}", self.problem),
+        }
+    }
+}
+
+impl From<shulin::Error> for Error {
+    fn from(error: shulin::Error) -> Self {
+        let problem = error
+            .option
+            .map_or_else(|| error.problem.clone(), |name| format!("`{name}`: {}", error.problem));
+        Self { column: error.column.map(Into::into), ..Self::new(problem, error.remedy) }
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &*self.remedy {
+            "" => write!(f, "{}", self.headline()),
+            remedy => write!(f, "{}\n  {remedy}", self.headline()),
+        }
+    }
+}
+
+impl std::error::Error for Error {}
+
+/// User text as one word of a shell command.
+pub(crate) fn shell_word(text: &str) -> String {
+    let printable = !text.contains(char::is_control) && text.len() <= 80;
+    shlex::try_quote(text).ok().filter(|_| printable).map_or_else(|| "…".into(), Into::into)
+}

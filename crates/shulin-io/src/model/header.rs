@@ -1,0 +1,96 @@
+//! Everything in a model file but the trees. These types are the format: the engine's may change.
+
+use serde::{Deserialize, Serialize};
+use shulin::{Field, Fingerprint, Forest, Kind, Options, Origin, Runtime, Schema, Tree};
+
+use super::Model;
+use crate::error::Result;
+use crate::table::Conventions;
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Header {
+    features: Vec<StoredField>,
+    targets: Vec<StoredField>,
+    named: bool,
+    options: Options,
+    rows: usize,
+    unused_rows: Vec<u32>,
+    baseline: Vec<f64>,
+    first_tree: usize,
+    fingerprint: Option<[u64; 2]>,
+    conventions: Conventions,
+    notes: serde_json::Map<String, serde_json::Value>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum StoredField {
+    Numeric(String),
+    Time(String),
+    Ordered(String, Vec<String>),
+    Nominal(String, Vec<String>),
+}
+
+impl From<Field> for StoredField {
+    fn from(Field { name, kind }: Field) -> Self {
+        match kind {
+            Kind::Numeric => Self::Numeric(name),
+            Kind::Time => Self::Time(name),
+            Kind::Ordered(levels) => Self::Ordered(name, levels),
+            Kind::Nominal(levels) => Self::Nominal(name, levels),
+        }
+    }
+}
+
+impl From<StoredField> for Field {
+    fn from(stored: StoredField) -> Self {
+        match stored {
+            StoredField::Numeric(name) => Self { name, kind: Kind::Numeric },
+            StoredField::Time(name) => Self { name, kind: Kind::Time },
+            StoredField::Ordered(name, levels) => Self { name, kind: Kind::Ordered(levels) },
+            StoredField::Nominal(name, levels) => Self { name, kind: Kind::Nominal(levels) },
+        }
+    }
+}
+
+fn convert<A: Clone, B: From<A>>(fields: &[A]) -> Vec<B> {
+    fields.iter().cloned().map(B::from).collect()
+}
+
+impl Header {
+    pub fn new(Model { forest, conventions, notes }: &Model) -> Self {
+        let (schema, Origin { rows, unused_rows, baseline, first_tree, fingerprint }) =
+            (forest.schema(), forest.origin().clone());
+        Self {
+            features: convert(schema.features()),
+            targets: convert(schema.targets()),
+            named: schema.is_named(),
+            options: forest.options().clone(),
+            rows,
+            unused_rows,
+            baseline,
+            first_tree,
+            fingerprint: fingerprint.map(|Fingerprint { features, sampling }| [features, sampling]),
+            conventions: conventions.clone(),
+            notes: notes.clone(),
+        }
+    }
+
+    pub fn schema(&self) -> Result<Schema> {
+        Ok(Schema::new(convert(&self.features), convert(&self.targets), self.named)?)
+    }
+
+    pub fn into_model(self, schema: Schema, trees: Vec<Tree>, runtime: Runtime) -> Result<Model> {
+        let Self { options, rows, unused_rows, baseline, first_tree, conventions, notes, .. } =
+            self;
+        let fingerprint =
+            self.fingerprint.map(|[features, sampling]| Fingerprint { features, sampling });
+        let forest = Forest::from_parts(
+            schema,
+            options,
+            Origin { rows, unused_rows, baseline, first_tree, fingerprint },
+            trees,
+        )?;
+        Ok(Model { forest: forest.with_runtime(runtime), conventions, notes })
+    }
+}

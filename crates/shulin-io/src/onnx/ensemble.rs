@@ -1,0 +1,125 @@
+//! The attributes of ONNX's `TreeEnsemble`.
+//!
+//! Its leaves add to one output each, so a tree whose leaves add to several becomes several
+//! *layers*: the first has each leaf's first entry, the second its second, and so on. A layer
+//! leaves out the subtrees that have no entry for it.
+
+use shulin::{Forest, NodeReport, Rule, Split};
+
+use super::proto::{Attribute, Tensor};
+
+const BRANCH_LEQ: u8 = 0;
+const BRANCH_MEMBER: u8 = 6;
+
+#[derive(Default)]
+pub(super) struct Ensemble {
+    roots: Vec<i64>,
+    features: Vec<i64>,
+    modes: Vec<u8>,
+    splits: Vec<f64>,
+    missing_is_true: Vec<i64>,
+    /// For the false branch and the true one: the node or leaf, and whether it is a leaf.
+    branches: [Vec<i64>; 2],
+    branch_is_leaf: [Vec<i64>; 2],
+    /// Each set of levels, followed by a NaN.
+    members: Vec<f64>,
+    leaf_outputs: Vec<i64>,
+    leaf_weights: Vec<f64>,
+}
+
+impl Ensemble {
+    pub fn add_tree(&mut self, forest: &Forest, tree: usize) {
+        let nodes = forest.describe_tree(tree);
+        let entries: Vec<Vec<(usize, f64)>> =
+            nodes.iter().map(|node| leaf_entries(forest, node)).collect();
+        let mut layers: Vec<usize> = entries.iter().map(Vec::len).collect();
+        for (number, node) in nodes.iter().enumerate().rev() {
+            layers[number] =
+                node.children.iter().map(|&child| layers[child]).max().unwrap_or(layers[number]);
+        }
+        for layer in 0..layers[0].max(1) {
+            let root = self.features.len();
+            self.roots.push(root as i64);
+            let mut pending = vec![(0, None)];
+            if nodes[0].split.is_none() || layers[0] == 0 {
+                // A root must be a split, so both its branches lead to the one leaf.
+                self.add_split(&Split { feature: 0, rule: Rule::AtMost(0.0), missing: 0 });
+                pending = vec![(0, Some((root, 0))), (0, Some((root, 1)))];
+            }
+            while let Some((number, parent)) = pending.pop() {
+                let split = nodes[number].split.as_ref().filter(|_| layers[number] > layer);
+                let own =
+                    if split.is_some() { self.features.len() } else { self.leaf_weights.len() };
+                if let Some((parent, branch)) = parent {
+                    self.branches[branch][parent] = own as i64;
+                    self.branch_is_leaf[branch][parent] = split.is_none().into();
+                }
+                if let Some(split) = split {
+                    let true_child = self.add_split(split);
+                    let children = nodes[number].children.iter().enumerate();
+                    pending.extend(
+                        children.map(|(at, &child)| {
+                            (child, Some((own, usize::from(at == true_child))))
+                        }),
+                    );
+                } else {
+                    let (output, weight) = entries[number].get(layer).copied().unwrap_or_default();
+                    self.leaf_outputs.push(output as i64);
+                    self.leaf_weights.push(weight);
+                }
+            }
+        }
+    }
+
+    /// Returns the child that the true branch leads to.
+    fn add_split(&mut self, split: &Split) -> usize {
+        let (mode, threshold, true_child) = match &split.rule {
+            Rule::AtMost(threshold) => (BRANCH_LEQ, *threshold, 0),
+            Rule::Levels(levels) => {
+                self.members.extend(levels.iter().map(|&level| f64::from(level)).chain([f64::NAN]));
+                (BRANCH_MEMBER, 0.0, 1 - split.missing)
+            }
+        };
+        self.features.push(split.feature as i64);
+        self.modes.push(mode);
+        self.splits.push(threshold);
+        self.missing_is_true.push((split.missing == true_child).into());
+        self.branches.iter_mut().chain(&mut self.branch_is_leaf).for_each(|list| list.push(0));
+        true_child
+    }
+
+    /// The least that it will take in the file.
+    pub fn fewest_bytes(&self) -> usize {
+        15 * self.features.len() + 9 * self.leaf_weights.len() + 8 * self.members.len()
+    }
+
+    pub fn into_attributes(self, outputs: usize) -> Vec<Attribute> {
+        let ([false_branches, true_branches], [false_is_leaf, true_is_leaf]) =
+            (self.branches, self.branch_is_leaf);
+        let mut attributes = vec![
+            Attribute::int("n_targets", outputs as i64),
+            Attribute::ints("tree_roots", self.roots),
+            Attribute::ints("nodes_featureids", self.features),
+            Attribute::tensor("nodes_modes", Tensor::bytes(&self.modes)),
+            Attribute::tensor("nodes_splits", Tensor::doubles(&self.splits)),
+            Attribute::ints("nodes_missing_value_tracks_true", self.missing_is_true),
+            Attribute::ints("nodes_truenodeids", true_branches),
+            Attribute::ints("nodes_trueleafs", true_is_leaf),
+            Attribute::ints("nodes_falsenodeids", false_branches),
+            Attribute::ints("nodes_falseleafs", false_is_leaf),
+            Attribute::ints("leaf_targetids", self.leaf_outputs),
+            Attribute::tensor("leaf_weights", Tensor::doubles(&self.leaf_weights)),
+        ];
+        attributes.extend(
+            (!self.members.is_empty())
+                .then(|| Attribute::tensor("membership_values", Tensor::doubles(&self.members))),
+        );
+        attributes
+    }
+}
+
+/// The outputs that a leaf adds to, and how much.
+fn leaf_entries(forest: &Forest, node: &NodeReport) -> Vec<(usize, f64)> {
+    let answer = if node.split.is_none() { forest.answer_of(node) } else { Vec::new() };
+    answer.into_iter().enumerate().filter(|(_, value)| *value != 0.0).collect()
+}
