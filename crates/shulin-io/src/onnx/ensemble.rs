@@ -11,6 +11,9 @@ use super::proto::{Attribute, Tensor};
 const BRANCH_LEQ: u8 = 0;
 const BRANCH_MEMBER: u8 = 6;
 
+/// A split's number, and whether this is its true branch.
+type Place = (usize, bool);
+
 #[derive(Default)]
 pub(super) struct Ensemble {
     roots: Vec<i64>,
@@ -38,41 +41,54 @@ impl Ensemble {
                 node.children.iter().map(|&child| layers[child]).max().unwrap_or(layers[number]);
         }
         for layer in 0..layers[0].max(1) {
-            let root = self.features.len();
-            self.roots.push(root as i64);
             let mut pending = vec![(0, None)];
-            if nodes[0].split.is_none() || layers[0] == 0 {
-                // A root must be a split, so both its branches lead to the one leaf.
-                self.add_split(&Split { feature: 0, rule: Rule::AtMost(0.0), missing: 0 });
-                pending = vec![(0, Some((root, 0))), (0, Some((root, 1)))];
-            }
-            while let Some((number, parent)) = pending.pop() {
-                let split = nodes[number].split.as_ref().filter(|_| layers[number] > layer);
-                let own =
-                    if split.is_some() { self.features.len() } else { self.leaf_weights.len() };
-                if let Some((parent, branch)) = parent {
-                    self.branches[branch][parent] = own as i64;
-                    self.branch_is_leaf[branch][parent] = split.is_none().into();
+            while let Some((number, mut place)) = pending.pop() {
+                let Some(split) = nodes[number].split.as_ref().filter(|_| layers[number] > layer)
+                else {
+                    // A root must be a split.
+                    let place = place.unwrap_or_else(|| self.add_spacer(None));
+                    self.add_leaf(place, entries[number].get(layer).copied().unwrap_or_default());
+                    continue;
+                };
+                // ONNX Runtime joins two such tests in a row if the weights of their leaves are
+                // equal, even where those leaves add to different outputs.
+                let follows_levels = |(parent, branch): Place| {
+                    !branch
+                        && self.modes[parent] == BRANCH_MEMBER
+                        && self.features[parent] == split.feature as i64
+                };
+                if place.is_some_and(follows_levels) {
+                    place = Some(self.add_spacer(place));
                 }
-                if let Some(split) = split {
-                    let true_child = self.add_split(split);
-                    let children = nodes[number].children.iter().enumerate();
-                    pending.extend(
-                        children.map(|(at, &child)| {
-                            (child, Some((own, usize::from(at == true_child))))
-                        }),
-                    );
-                } else {
-                    let (output, weight) = entries[number].get(layer).copied().unwrap_or_default();
-                    self.leaf_outputs.push(output as i64);
-                    self.leaf_weights.push(weight);
-                }
+                let (own, true_child) = self.add_split(place, split);
+                let children = nodes[number].children.iter().enumerate();
+                pending.extend(children.map(|(at, &child)| (child, Some((own, at == true_child)))));
             }
         }
     }
 
-    /// Returns the child that the true branch leads to.
-    fn add_split(&mut self, split: &Split) -> usize {
+    /// Adds a test that every row passes, and returns the place after it.
+    fn add_spacer(&mut self, place: Option<Place>) -> Place {
+        let (own, _) = self
+            .add_split(place, &Split { feature: 0, rule: Rule::AtMost(f64::INFINITY), missing: 0 });
+        self.add_leaf((own, false), (0, 0.0));
+        (own, true)
+    }
+
+    fn add_leaf(&mut self, (parent, branch): Place, (output, weight): (usize, f64)) {
+        self.branches[usize::from(branch)][parent] = self.leaf_weights.len() as i64;
+        self.branch_is_leaf[usize::from(branch)][parent] = 1;
+        self.leaf_outputs.push(output as i64);
+        self.leaf_weights.push(weight);
+    }
+
+    /// Without a place it is a root. Returns its number, and the child on its true branch.
+    fn add_split(&mut self, place: Option<Place>, split: &Split) -> (usize, usize) {
+        let own = self.features.len();
+        match place {
+            Some((parent, branch)) => self.branches[usize::from(branch)][parent] = own as i64,
+            None => self.roots.push(own as i64),
+        }
         let (mode, threshold, true_child) = match &split.rule {
             Rule::AtMost(threshold) => (BRANCH_LEQ, *threshold, 0),
             Rule::Levels(levels) => {
@@ -85,7 +101,7 @@ impl Ensemble {
         self.splits.push(threshold);
         self.missing_is_true.push((split.missing == true_child).into());
         self.branches.iter_mut().chain(&mut self.branch_is_leaf).for_each(|list| list.push(0));
-        true_child
+        (own, true_child)
     }
 
     /// The least that it will take in the file.

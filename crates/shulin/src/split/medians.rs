@@ -3,6 +3,7 @@
 use std::ops::{Range, Sub};
 
 use super::contributions::{Contributions, Sums, TO_COARSE};
+use super::totals::{NumberTotals, Totals};
 use crate::data::Bag;
 
 /// Per target, the node's rows in order of value, with Fenwick trees over that order.
@@ -18,7 +19,7 @@ struct Ranked {
     places: Vec<u32>,
     /// The values and rows in order.
     sorted: Vec<(f64, u32)>,
-    mean: f64,
+    totals: NumberTotals,
     whole: Vec<Pair>,
     left: Vec<Pair>,
 }
@@ -36,17 +37,11 @@ impl Sub for Pair {
 }
 
 impl Medians {
-    pub fn prepare(
-        &mut self,
-        bag: &Bag,
-        start: usize,
-        means: impl Iterator<Item = f64>,
-        node: &Contributions,
-    ) {
+    pub fn prepare(&mut self, bag: &Bag, start: usize, totals: &Totals, node: &Contributions) {
         self.targets.resize_with(bag.numbers.len(), Ranked::default);
         self.whole_cost = 0.0;
-        for (target, (ranked, mean)) in self.targets.iter_mut().zip(means).enumerate() {
-            ranked.mean = mean;
+        for (target, (ranked, totals)) in self.targets.iter_mut().zip(&totals.numbers).enumerate() {
+            ranked.totals = *totals;
             ranked.sorted.clear();
             ranked
                 .sorted
@@ -60,7 +55,7 @@ impl Medians {
                 add(&mut ranked.whole, place, pair_of(node, target, row as usize));
             }
             self.whole_cost +=
-                ranked.side(node, sum_of(node, &node.whole, target), |at| ranked.whole[at]).cost;
+                ranked.cost(node, sum_of(node, &node.whole, target), |at| ranked.whole[at]);
         }
     }
 
@@ -83,48 +78,52 @@ impl Medians {
 
     /// The weighted distance of the rows from their own side's median, in coarse units.
     pub fn split_cost(&self, node: &Contributions, left: &Sums) -> f64 {
-        let cost =
-            |target| self.sides(node, left, target).iter().map(|side| side.cost).sum::<f64>();
-        (0..self.targets.len()).map(cost).sum()
+        let cost = |(target, ranked): (usize, &Ranked)| {
+            let (left, whole) = (sum_of(node, left, target), sum_of(node, &node.whole, target));
+            ranked.cost(node, left, |at| ranked.left[at])
+                + ranked.cost(node, whole - left, |at| ranked.right(at))
+        };
+        self.targets.iter().enumerate().map(cost).sum()
     }
 
-    /// The first target's lower median on each side.
+    /// The first target's median on each side, as [`median_and_deviation`] defines it.
     pub fn values(&self, node: &Contributions, left: &Sums) -> [f64; 2] {
-        self.sides(node, left, 0).map(|side| side.median)
+        let (ranked, left, whole) =
+            (&self.targets[0], sum_of(node, left, 0), sum_of(node, &node.whole, 0));
+        let median = |total: Pair, cell: &dyn Fn(usize) -> Pair| {
+            ranked.reach(total.0 / 2, cell).0.midpoint(ranked.reach(total.0 / 2 + 1, cell).0)
+        };
+        [median(left, &|at| ranked.left[at]), median(whole - left, &|at| ranked.right(at))]
     }
-
-    #[inline]
-    fn sides(&self, node: &Contributions, left: &Sums, target: usize) -> [Side; 2] {
-        let ranked = &self.targets[target];
-        let (left, whole) = (sum_of(node, left, target), sum_of(node, &node.whole, target));
-        [
-            ranked.side(node, left, |at| ranked.left[at]),
-            ranked.side(node, whole - left, |at| ranked.whole[at] - ranked.left[at]),
-        ]
-    }
-}
-
-struct Side {
-    median: f64,
-    cost: f64,
 }
 
 impl Ranked {
-    /// Descends to the first row at which the side's running weight reaches half of its total.
     #[inline]
-    fn side(&self, node: &Contributions, total: Pair, cell: impl Fn(usize) -> Pair) -> Side {
-        let (mut place, mut below) = (0, Pair::default());
-        for step in (0..=node.len.ilog2()).rev() {
+    fn right(&self, at: usize) -> Pair {
+        self.whole[at] - self.left[at]
+    }
+
+    /// The value at which a side's running weight first reaches `goal`, and the sums before it.
+    #[inline]
+    fn reach(&self, goal: i64, cell: impl Fn(usize) -> Pair) -> (f64, Pair) {
+        let (len, mut place, mut below) = (self.sorted.len(), 0, Pair::default());
+        for step in (0..=len.ilog2()).rev() {
             let next = place + (1 << step);
-            let Pair(weight, amount) = cell(next.min(node.len));
-            let is_short = (next <= node.len) & (below.0 + weight < total.0 / 2);
+            let Pair(weight, amount) = cell(next.min(len));
+            let is_short = (next <= len) & (below.0 + weight < goal);
             let further = (next, Pair(below.0 + weight, below.1 + amount));
             (place, below) = std::hint::select_unpredictable(is_short, further, (place, below));
         }
-        let median = self.sorted[place].0;
+        (self.sorted[place].0, below)
+    }
+
+    #[inline]
+    fn cost(&self, node: &Contributions, total: Pair, cell: impl Fn(usize) -> Pair) -> f64 {
+        let (median, below) = self.reach(total.0 / 2, cell);
         let excess = total - below - below;
-        let residual = (median - self.mean) * node.weight_unit / node.amount_unit;
-        Side { median, cost: (excess.1 as f64 - residual * excess.0 as f64) * TO_COARSE }
+        let residual = median - self.totals.rough_mean - self.totals.correction;
+        (excess.1 as f64 - residual * node.weight_unit / node.amount_unit * excess.0 as f64)
+            * TO_COARSE
     }
 }
 

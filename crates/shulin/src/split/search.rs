@@ -40,6 +40,15 @@ pub(super) enum Strategy {
     Sorted,
 }
 
+/// Lets tests run each strategy on any node, and with few buckets.
+#[inline(always)]
+fn forced() -> Option<(Strategy, usize)> {
+    #[cfg(test)]
+    return super::tests::FORCED.get();
+    #[cfg(not(test))]
+    None
+}
+
 /// Those waiting for a batch, the best so far, and a feature with gaps being read.
 const SLOTS: usize = pairs::BATCH + 3;
 
@@ -47,8 +56,6 @@ pub(crate) struct Searcher<'p> {
     problem: &'p Problem<'p>,
     judge: Judge,
     strategy: Strategy,
-    /// Lets tests run each strategy on any node, and with few buckets.
-    pub(super) forced: Option<(Strategy, usize)>,
     slots: [Candidate; SLOTS],
     /// The slots whose cuts have not all been judged or ruled out.
     pending: Vec<usize>,
@@ -73,7 +80,6 @@ impl<'p> Searcher<'p> {
             problem,
             judge: Judge::new(formula),
             strategy: Strategy::Sorted,
-            forced: None,
             slots: Default::default(),
             pending: Vec::new(),
             features: (0..problem.codes.features.len() as u32).collect(),
@@ -162,18 +168,14 @@ impl<'p> Searcher<'p> {
         let judge = &mut self.judge;
         judge.node.prepare(simd, bag, start, totals, judge.formula.is_centred());
         if judge.formula == Formula::Absolute {
-            judge.medians.prepare(
-                bag,
-                start,
-                totals.numbers.iter().map(|number| number.mean()),
-                &judge.node,
-            );
+            judge.medians.prepare(bag, start, totals, &judge.node);
         }
         judge.begin(totals, limits);
-        self.strategy = match self.forced {
+        self.strategy = match forced() {
             _ if !judge.formula.has_bounds() || self.problem.plan.algorithm == Algorithm::Extra => {
                 Strategy::Sorted
             }
+            Some((Strategy::Pairs, _)) if totals.rows > pairs::MOST_ROWS => Strategy::Buckets,
             Some((strategy, _)) => strategy,
             None if totals.rows <= pairs::most_worthwhile_rows::<S>() => Strategy::Pairs,
             None => Strategy::Buckets,
@@ -283,8 +285,7 @@ impl<'p> Searcher<'p> {
     fn bound_buckets(&mut self, slot: usize) {
         let (candidate, judge) = (&mut self.slots[slot], &mut self.judge);
         let span = (candidate.high - candidate.low) as usize + 1;
-        let most_buckets = self
-            .forced
+        let most_buckets = forced()
             .map_or_else(|| buckets::buckets_for(&judge.node, span), |(_, buckets)| buckets);
         dispatch!(self.problem.level, simd => buckets::bound(simd, candidate, &self.addends, most_buckets, judge));
         self.pending.push(slot);

@@ -1,0 +1,82 @@
+//! The real binary, end to end.
+
+mod bad_input;
+mod jobs;
+#[cfg(unix)]
+mod process;
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use serde_json::Value;
+
+/// An empty folder to run in, with a copy of each data set.
+struct Folder(tempfile::TempDir);
+
+struct Run {
+    status: i32,
+    output: String,
+    errors: String,
+}
+
+impl Folder {
+    fn new() -> Self {
+        let folder = Self(tempfile::tempdir().unwrap());
+        for name in ["iris.csv", "cars.csv", "airquality.csv"] {
+            std::fs::copy(
+                Path::new(env!("CARGO_MANIFEST_DIR")).join("../../data").join(name),
+                folder.path(name),
+            )
+            .unwrap();
+        }
+        folder
+    }
+
+    fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    fn write(&self, name: &str, text: impl AsRef<[u8]>) -> &Self {
+        std::fs::write(self.path(name), text).unwrap();
+        self
+    }
+
+    fn read(&self, name: &str) -> Vec<u8> {
+        std::fs::read(self.path(name)).unwrap()
+    }
+
+    fn command(&self, line: &str) -> Command {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_shulin"));
+        command.current_dir(&self.0).args(shlex::split(line).unwrap());
+        command
+    }
+
+    fn run(&self, line: &str) -> Run {
+        let done = self.command(line).output().unwrap();
+        let text = |bytes| String::from_utf8(bytes).unwrap();
+        Run {
+            status: done.status.code().unwrap(),
+            output: text(done.stdout),
+            errors: text(done.stderr),
+        }
+    }
+
+    #[track_caller]
+    fn succeed(&self, line: &str) -> Run {
+        let run = self.run(line);
+        assert_eq!(run.status, 0, "{line}: {}", run.errors);
+        run
+    }
+
+    #[track_caller]
+    fn json(&self, line: &str) -> Value {
+        serde_json::from_str(&self.succeed(&format!("{line} --json")).output).unwrap()
+    }
+}
+
+#[track_caller]
+fn assert_mentions(text: &str, parts: &[&str]) {
+    for part in parts {
+        assert!(text.contains(part), "{part:?} is not in:\n{text}");
+    }
+}

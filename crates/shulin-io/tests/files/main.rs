@@ -1,0 +1,4 @@
+//! Reading tables, and storing models.
+
+mod model;
+mod table;

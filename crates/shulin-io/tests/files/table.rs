@@ -1,0 +1,195 @@
+use shulin::{Forest, Kind, Runtime, Table, Target};
+use shulin_io::{Conventions, CsvFile, CsvReader, Decimal, Declared, Model, Result};
+
+fn read_with(reader: &CsvReader, bytes: impl AsRef<[u8]>) -> Result<CsvFile> {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&file, bytes).unwrap();
+    reader.read(&file)
+}
+
+fn read(bytes: impl AsRef<[u8]>) -> Table<'static> {
+    read_with(&CsvReader::default(), bytes).unwrap().table
+}
+
+fn refusal(bytes: impl AsRef<[u8]>) -> shulin_io::Error {
+    read_with(&CsvReader::default(), bytes).err().expect("it is refused")
+}
+
+/// Each column as `name:kind=cell|cell|…`.
+fn contents(table: &Table) -> Vec<String> {
+    let column = |column| {
+        let cell = |row| match (table.value(row, column), table.kind(column).levels()) {
+            (value, _) if value.is_nan() => String::new(),
+            (value, Some(levels)) => levels[value as usize].clone(),
+            (value, None) => value.to_string(),
+        };
+        format!(
+            "{}:{}={}",
+            table.name(column),
+            table.kind(column).name(),
+            (0..table.rows()).map(cell).collect::<Vec<_>>().join("|")
+        )
+    };
+    (0..table.width()).map(column).collect()
+}
+
+#[test]
+fn files_as_people_save_them_give_the_clean_table() {
+    let clean = "size,名字\n1.5,a b\n-20,晴\n,c\n";
+    let utf16: Vec<u8> =
+        "\u{feff}".encode_utf16().chain(clean.encode_utf16()).flat_map(u16::to_le_bytes).collect();
+    let variants = [
+        clean.replace('\n', "\r\n"),
+        clean.replace('\n', "\r"),
+        clean.trim_end().into(),
+        format!("\u{feff}{clean}"),
+        clean.replace(',', ";"),
+        clean.replace(',', "\t"),
+        clean.replace(',', ";").replace('.', ","),
+        clean.replace(',', " , "),
+        clean.replace('\n', ",\n"),
+        clean.replace('\n', "\n\n,\n"),
+        clean.replace("1.5", "15e-1").replace("-20", "−２０"),
+        clean.replace("\n,", "\n#N/A,"),
+        "\"size\",\"名字\"\n\"1.5\",\"a b\"\n\"-20\",\"晴\"\n\"\",\"c\"\n".into(),
+    ];
+    for bytes in variants.map(String::into_bytes).into_iter().chain([utf16]) {
+        assert_eq!(
+            contents(&read(&bytes)),
+            ["size:numeric=1.5|-20|", "名字:nominal=a b|晴|c"],
+            "{:?}",
+            String::from_utf8_lossy(&bytes)
+        );
+    }
+}
+
+#[test]
+fn columns_are_read_by_what_they_mean() {
+    let cases = [
+        ("1\nNA\nn/a\nNaN\n?", "numeric=1||||"),
+        ("None\nNA\nx\n\"\"", "nominal=None|NA|x|"),
+        ("01\n02\nX3", "nominal=01|02|X3"),
+        ("02134\n94110", "nominal=02134|94110"),
+        (
+            "12345678901234567890\n12345678901234567891",
+            "nominal=12345678901234567890|12345678901234567891",
+        ),
+        ("TRUE\nFALSE", "ordered=TRUE|FALSE"),
+        ("\"1,234.5\"\n7", "numeric=1234.5|7"),
+        ("1970-01-02\n1970-01-01T00:00:01.5Z\nNA", "time=86400|1.5|"),
+        ("13/01/1970\n02/01/1970 00:01", "time=1036800|86460"),
+        ("a\nb\nc\n1", "nominal=a|b|c|1"),
+    ];
+    for (cells, expected) in cases {
+        assert_eq!(
+            contents(&read(format!("x,y\n{},0\n", cells.replace('\n', ",0\n"))))[0],
+            format!("x:{expected}")
+        );
+    }
+}
+
+#[test]
+fn what_is_wrong_or_unclear_is_refused_with_its_place() {
+    let cases: [(&[u8], Option<u64>, &str, &str); 11] = [
+        (b"id,income\n1,10\n\n2,12k\n3,30\n", Some(4), "\"12k\" is not a number", "`na` 12k"),
+        (b"id,income\r1,10\r2,20\r3,a'$(b)\r", Some(4), "is not a number", "`na` \"a'\"'$(b)'"),
+        (b"id,price\n1,$10\n2,$20\n", Some(2), "\"$10\" is not a number", "`nominal` price"),
+        (b"a,b\n\"two\nlines\",1\n3\n", Some(4), "has 1 field", "one field per column"),
+        (b"a,b\n1,2\n1,2,3\n4,5\n", Some(3), "has 3 fields", "quote"),
+        (b"a,b\n1,\"x\n2,y\n3,z\n", Some(2), "never closed", "close it"),
+        (b"a,b\n1,x\n2,caf\xe9\n", Some(3), "not UTF-8", "`encoding`"),
+        (b"a;b\n1,234;x\n2,500;y\n", Some(2), "two different numbers", "`decimal`"),
+        (b"a,b\n01/02/2024,x\n03/04/2024,y\n", Some(2), "two different dates", "`date_format`"),
+        (b"x\n1\n\n3\n", Some(3), "blank line", "missing value"),
+        (b"a,b,a\n1,2,3\n", None, "share a name: \"a\"", "own name"),
+    ];
+    for (bytes, line, problem, remedy) in cases {
+        let error = refusal(bytes);
+        assert!(
+            error.line == line && error.problem.contains(problem) && error.remedy.contains(remedy),
+            "{error}"
+        );
+    }
+    assert!(refusal("").problem.contains("empty"));
+}
+
+#[test]
+fn options_settle_what_is_unclear() {
+    let reader = CsvReader {
+        declared: vec![
+            ("size".into(), Declared::Ordered(vec!["小".into(), "大".into()])),
+            ("code".into(), Declared::Nominal),
+        ],
+        conventions: Conventions {
+            na: vec!["-999".into()],
+            decimal: Some(Decimal::Comma),
+            date_format: Some("%m/%d/%Y".into()),
+        },
+        encoding: Some("gbk".into()),
+        ..CsvReader::default()
+    };
+    let text = "size;code;amount;day\n大;1;1.234;01/02/1970\n小;-999;-999,0;01/03/1970\n";
+    let file = read_with(&reader, encoding_rs::GBK.encode(text).0).unwrap();
+    assert_eq!(
+        contents(&file.table),
+        ["size:ordered=大|小", "code:nominal=1|", "amount:numeric=1234|", "day:time=86400|172800"]
+    );
+    assert_eq!(file.table.kind(0), &Kind::Ordered(vec!["小".into(), "大".into()]));
+    let error =
+        read_with(&reader, encoding_rs::GBK.encode(&text.replace('小', "中")).0).err().unwrap();
+    assert!(
+        error.line == Some(3) && error.problem.contains("not in the declared order"),
+        "{error}"
+    );
+}
+
+#[test]
+fn threads_read_what_one_would_even_across_quoted_line_ends() {
+    for note in ["plain", &format!("\"{}\"", "1,2,3\n".repeat(40))] {
+        let rows = 900_000 / (note.len() + 12);
+        let body: String = (0..rows)
+            .map(|row| {
+                format!(
+                    "{row},{},{note}\n",
+                    if row < rows / 2 { (row % 3).to_string() } else { format!("t{}", row % 9) }
+                )
+            })
+            .collect();
+        let read = |threads, tail: &str| {
+            read_with(
+                &CsvReader { runtime: Runtime::with_threads(threads), ..CsvReader::default() },
+                format!("n,mixed,note\n{body}{tail}"),
+            )
+        };
+        let table = read(3, "").unwrap().table;
+        assert_eq!((table.rows(), table.kind(1).levels().unwrap().len()), (rows, 12));
+        assert!(contents(&table) == contents(&read(1, "").unwrap().table));
+        assert_eq!(
+            read(3, "oops,1,x\n").err().unwrap().line,
+            Some(2 + body.lines().count() as u64)
+        );
+    }
+}
+
+#[test]
+fn new_files_are_read_by_the_models_schema() {
+    let reader = CsvReader {
+        conventions: Conventions { na: vec!["-9".into()], ..Conventions::default() },
+        ..CsvReader::default()
+    };
+    let training = read_with(&reader, "code,x,y\n01,1,1.5\n02,2,2.5\nX3,-9,3.5\n").unwrap();
+    let forest = Forest::builder().trees(1).fit(&training.table, Target::column("y")).unwrap();
+    let model = Model { conventions: reader.conventions, ..forest.into() };
+    let read = |text: &str| {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        std::fs::write(&file, text).unwrap();
+        CsvReader::default().read_for(&file, &model, false)
+    };
+    assert_eq!(
+        contents(&read("junk,X,Code\n1,-9,01\n12k,5,2\n3,6,NA\n").unwrap().table),
+        ["code:nominal=01|2|", "x:numeric=|5|6"]
+    );
+    assert_eq!(read("code,x\n").unwrap().table.rows(), 0);
+    assert!(read("code,x\n01,high\n").err().unwrap().problem.contains("not a number"));
+    assert!(read("code\n01\n").err().unwrap().problem.ends_with("\"x\""));
+}

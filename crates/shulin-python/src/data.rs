@@ -1,0 +1,127 @@
+//! `shulin._data.Data` as a table that borrows its arrays.
+
+use numpy::{PyReadonlyArray1, PyReadonlyArray2};
+use pyo3::exceptions::PyTypeError;
+use pyo3::prelude::*;
+use shulin::{Column, LevelOrder, Matrix, Table};
+
+use crate::errors::from_engine;
+
+macro_rules! dense_arrays {
+    ($($variant:ident($number:ty)),*) => {
+        /// A two-dimensional array of any layout.
+        enum Dense<'py> {
+            $($variant(PyReadonlyArray2<'py, $number>)),*
+        }
+
+        // Deriving this would build an error message for each type that it tries.
+        impl<'py> FromPyObject<'_, 'py> for Dense<'py> {
+            type Error = PyErr;
+
+            fn extract(object: Borrowed<'_, 'py, PyAny>) -> PyResult<Self> {
+                $(if let Ok(array) = object.extract() {
+                    return Ok(Self::$variant(array));
+                })*
+                Err(PyTypeError::new_err("expected a two-dimensional array of numbers"))
+            }
+        }
+
+        impl Dense<'_> {
+            fn matrix(&self) -> Matrix<'_> {
+                match self {
+                    $(Self::$variant(array) => array.as_array().into()),*
+                }
+            }
+        }
+    };
+}
+
+dense_arrays!(
+    F64(f64),
+    F32(f32),
+    I64(i64),
+    I32(i32),
+    I16(i16),
+    I8(i8),
+    U64(u64),
+    U32(u32),
+    U16(u16),
+    U8(u8)
+);
+
+/// Whether it is compressed by row; its shape; and SciPy's `indptr`, `indices` and `data`.
+#[derive(FromPyObject)]
+struct Sparse<'py>(
+    bool,
+    (usize, usize),
+    PyReadonlyArray1<'py, usize>,
+    PyReadonlyArray1<'py, u32>,
+    PyReadonlyArray1<'py, f64>,
+);
+
+/// A name, a kind, the values or level codes as one column, and the levels.
+#[derive(FromPyObject)]
+struct NamedColumn<'py>(String, String, Dense<'py>, Vec<String>);
+
+/// A dense or a sparse matrix or neither; the matrix's names; and further columns.
+#[derive(FromPyObject)]
+pub struct Data<'py>(
+    Option<Dense<'py>>,
+    Option<Sparse<'py>>,
+    Option<Vec<String>>,
+    Vec<NamedColumn<'py>>,
+);
+
+impl Data<'_> {
+    pub fn table(&self) -> PyResult<Table<'_>> {
+        let Self(dense, sparse, names, columns) = self;
+        let columns = columns.iter().map(NamedColumn::column).collect::<PyResult<Vec<_>>>()?;
+        let matrix = dense
+            .as_ref()
+            .map(|dense| Ok(dense.matrix()))
+            .or_else(|| sparse.as_ref().map(Sparse::matrix));
+        let table = match (matrix.transpose().map_err(from_engine)?, names) {
+            (None, _) => Table::new(columns),
+            (Some(matrix), None) if columns.is_empty() => Ok(Table::from_matrix(matrix)),
+            (Some(matrix), None) => Table::from_matrix(matrix).with_columns(columns),
+            (Some(matrix), Some(names)) => Table::from_named_matrix(matrix, names.clone())
+                .and_then(|table| table.with_columns(columns)),
+        };
+        table.map_err(from_engine)
+    }
+}
+
+impl Sparse<'_> {
+    fn matrix(&self) -> shulin::Result<Matrix<'static>> {
+        let Self(by_row, shape, starts, indices, values) = self;
+        let build = if *by_row { Matrix::sparse_rows } else { Matrix::sparse_columns };
+        build(
+            *shape,
+            starts.as_array().to_vec(),
+            indices.as_array().to_vec(),
+            values.as_array().to_vec(),
+        )
+    }
+}
+
+impl NamedColumn<'_> {
+    fn column(&self) -> PyResult<Column<'_>> {
+        let Self(name, kind, values, levels) = self;
+        let (order, codes) = match (kind.as_str(), values) {
+            ("numeric", _) => return Ok(Column::numeric(name, values.matrix())),
+            ("time", _) => return Ok(Column::time(name, values.matrix())),
+            ("text", Dense::I32(codes)) => (LevelOrder::Arbitrary, codes),
+            ("categories", Dense::I32(codes)) => (LevelOrder::Declared, codes),
+            ("ordered", Dense::I32(codes)) => (LevelOrder::Ordered, codes),
+            ("classes", Dense::I32(codes)) => (LevelOrder::Verbatim, codes),
+            _ => {
+                return Err(PyTypeError::new_err(format!(
+                    "cannot read a column of kind {kind:?} from this array"
+                )));
+            }
+        };
+        // A negative code, which is a missing value, wraps to beyond the last level.
+        let codes = codes.as_array().column(0).iter().map(|&code| code as u32).collect();
+        Ok(Column::from_codes(name, levels.clone(), codes, order))
+    }
+}

@@ -1,0 +1,45 @@
+//! Errors and warnings, handed to `shulin._errors`, which has their classes.
+
+use pyo3::exceptions::PyMemoryError;
+use pyo3::prelude::*;
+use shulin::{ErrorKind, Warning};
+
+pub fn raise(class: &str, text: String) -> PyErr {
+    Python::attach(|py| {
+        let error = py
+            .import("shulin._errors")
+            .and_then(|errors| errors.call_method1("make_error", (class, text)));
+        error.map_or_else(|failure| failure, PyErr::from_value)
+    })
+}
+
+pub fn from_engine(error: shulin::Error) -> PyErr {
+    match error.kind {
+        ErrorKind::Options => raise("OptionError", error.to_string()),
+        ErrorKind::Model => raise("ModelError", error.to_string()),
+        ErrorKind::Resources => PyMemoryError::new_err(error.to_string()),
+        _ => raise("DataError", error.to_string()),
+    }
+}
+
+pub fn from_file(error: shulin_io::Error) -> PyErr {
+    match error.cause.as_ref() {
+        // The class follows the cause, as in `FileNotFoundError`.
+        Some(cause) => std::io::Error::new(cause.kind(), error.to_string()).into(),
+        None => raise("ModelError", error.to_string()),
+    }
+}
+
+/// Each warning's kind and text.
+pub fn listed(warnings: &[Warning]) -> Vec<(String, String)> {
+    let kind =
+        |warning: &Warning| serde_json::json!(warning.kind).as_str().unwrap_or_default().to_owned();
+    warnings.iter().map(|warning| (kind(warning), warning.to_string())).collect()
+}
+
+pub fn warn_of(py: Python<'_>, warnings: &[Warning]) -> PyResult<()> {
+    if !warnings.is_empty() {
+        py.import("shulin._errors")?.call_method1("warn_of", (listed(warnings),))?;
+    }
+    Ok(())
+}

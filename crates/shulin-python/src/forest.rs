@@ -1,0 +1,281 @@
+//! A fitted forest. Arrays come back flat, and Python gives them their shape.
+
+use std::path::PathBuf;
+
+use numpy::{IntoPyArray, PyArray1};
+use pyo3::exceptions::PyIndexError;
+use pyo3::prelude::*;
+use pyo3::types::{PyBytes, PyDict};
+use serde_json::{Map, Value, json};
+use shulin::{Field, ForestBuilder, NameIndex, Options, Runtime, Table, Target};
+use shulin_io::{Conventions, Model};
+
+use crate::data::Data;
+use crate::errors::{from_engine, from_file, listed, raise, warn_of};
+use crate::job;
+
+type Array<'py, T> = Bound<'py, PyArray1<T>>;
+
+#[pyclass(frozen, module = "shulin._native")]
+pub struct Forest {
+    forest: shulin::Forest,
+    /// From a file that the command saved, kept so that saving again loses nothing.
+    conventions: Conventions,
+}
+
+impl From<shulin::Forest> for Forest {
+    fn from(forest: shulin::Forest) -> Self {
+        Self { forest, conventions: Conventions::default() }
+    }
+}
+
+impl Forest {
+    fn run<R: Send>(
+        &self,
+        py: Python<'_>,
+        data: &Data,
+        threads: usize,
+        work: impl FnOnce(&shulin::Forest, &Table) -> shulin::Result<R> + Send,
+    ) -> PyResult<R> {
+        let (table, forest) = (data.table()?, self.with_threads(threads));
+        job::run(py, forest.runtime(), table.rows() * forest.trees().len(), None, || {
+            work(&forest, &table)
+        })
+    }
+
+    fn with_threads(&self, threads: usize) -> shulin::Forest {
+        self.forest.clone().with_runtime(Runtime::with_threads(threads))
+    }
+
+    fn model(&self, threads: usize, notes: Map<String, Value>) -> Model {
+        Model { forest: self.with_threads(threads), conventions: self.conventions.clone(), notes }
+    }
+
+    fn check_tree(&self, tree: usize) -> PyResult<usize> {
+        (tree < self.forest.trees().len())
+            .then_some(tree)
+            .ok_or_else(|| PyIndexError::new_err("there is no such tree"))
+    }
+}
+
+#[pymethods]
+impl Forest {
+    /// From the bytes of a model file, as when unpickling.
+    #[new]
+    fn new(py: Python<'_>, bytes: &[u8]) -> PyResult<Self> {
+        let Model { forest, conventions, .. } =
+            py.detach(|| Model::from_bytes(bytes, Runtime::with_threads(1))).map_err(from_file)?;
+        Ok(Self { forest, conventions })
+    }
+
+    fn __getnewargs__<'py>(&self, py: Python<'py>) -> PyResult<(Bound<'py, PyBytes>,)> {
+        let bytes = py.detach(|| {
+            self.model(self.forest.runtime().threads.map_or(0, usize::from), Map::new()).to_bytes()
+        });
+        Ok((PyBytes::new(py, &bytes.map_err(from_file)?),))
+    }
+
+    #[staticmethod]
+    fn fit(
+        py: Python<'_>,
+        data: Data<'_>,
+        targets: Vec<String>,
+        options: &str,
+        first_tree: usize,
+        threads: usize,
+        on_progress: Option<Py<PyAny>>,
+    ) -> PyResult<Self> {
+        let (table, options, runtime) =
+            (data.table()?, parse_options(options)?, Runtime::with_threads(threads));
+        let size = (table.rows() * table.width()).saturating_mul(options.trees);
+        let builder = ForestBuilder::from(options).first_tree(first_tree).runtime(runtime.clone());
+        let forest = job::run(py, &runtime, size, on_progress.as_ref(), || {
+            builder.fit(&table, Target::columns(targets))
+        })?;
+        Ok(forest.into())
+    }
+
+    #[staticmethod]
+    fn merge(parts: Vec<PyRef<'_, Self>>) -> PyResult<Self> {
+        let forests: Vec<_> = parts.iter().map(|part| part.forest.clone()).collect();
+        let forest = shulin::Forest::merge(&forests).map_err(from_engine)?;
+        Ok(Self { forest, conventions: parts[0].conventions.clone() })
+    }
+
+    /// The forest, and its notes as JSON.
+    #[staticmethod]
+    fn load(py: Python<'_>, path: PathBuf) -> PyResult<(Self, String)> {
+        let Model { forest, conventions, notes } =
+            py.detach(|| Model::load(path)).map_err(from_file)?;
+        Ok((Self { forest, conventions }, Value::from(notes).to_string()))
+    }
+
+    fn save(&self, py: Python<'_>, path: PathBuf, notes: &str, threads: usize) -> PyResult<()> {
+        let notes =
+            serde_json::from_str(notes).map_err(|cause| raise("ModelError", cause.to_string()))?;
+        py.detach(|| self.model(threads, notes).save(path)).map_err(from_file)
+    }
+
+    fn save_onnx(&self, py: Python<'_>, path: PathBuf) -> PyResult<()> {
+        py.detach(|| shulin_io::write_atomically(path, &shulin_io::to_onnx(&self.forest)?))
+            .map_err(from_file)
+    }
+
+    /// The schema, options and settings, as JSON.
+    fn describe(&self) -> String {
+        let (forest, schema) = (&self.forest, self.forest.schema());
+        let fields = |fields: &[Field]| -> Vec<Value> {
+            fields
+                .iter()
+                .map(|field| json!({ "name": field.name, "levels": field.kind.levels() }))
+                .collect()
+        };
+        let (features, targets) = (fields(schema.features()), fields(schema.targets()));
+        json!({ "features": features, "targets": targets, "named": schema.is_named(), "options": forest.options(), "plan": forest.plan() }).to_string()
+    }
+
+    #[getter]
+    fn trees(&self) -> usize {
+        self.forest.trees().len()
+    }
+
+    #[getter]
+    fn seed(&self) -> u64 {
+        self.forest.options().seed
+    }
+
+    #[getter]
+    fn mtry(&self) -> usize {
+        self.forest.plan().mtry
+    }
+
+    #[getter]
+    fn feature_names(&self) -> Vec<&str> {
+        self.forest.schema().features().iter().map(|field| field.name.as_str()).collect()
+    }
+
+    /// What fitting noticed.
+    #[getter]
+    fn warnings(&self) -> Vec<(String, String)> {
+        listed(self.forest.warnings())
+    }
+
+    /// Where each feature is among these column names.
+    fn find_features(&self, names: Vec<String>) -> PyResult<Vec<usize>> {
+        NameIndex::check_distinct(&names).map_err(from_engine)?;
+        NameIndex::new(names.into_iter().map(Into::into).collect())
+            .require_all(self.feature_names().into_iter())
+            .map_err(from_engine)
+    }
+
+    fn select(&self, tree: usize) -> PyResult<Self> {
+        Ok(Self {
+            forest: self.forest.select(self.check_tree(tree)?..tree + 1),
+            conventions: self.conventions.clone(),
+        })
+    }
+
+    fn predict<'py>(
+        &self,
+        py: Python<'py>,
+        data: Data<'_>,
+        threads: usize,
+    ) -> PyResult<Array<'py, f64>> {
+        let predictions = self.run(py, &data, threads, shulin::Forest::predict)?;
+        warn_of(py, predictions.warnings())?;
+        Ok(predictions.into_values().into_pyarray(py))
+    }
+
+    /// The position of the most probable class, for each row and target.
+    fn predict_classes<'py>(
+        &self,
+        py: Python<'py>,
+        data: Data<'_>,
+        threads: usize,
+    ) -> PyResult<Array<'py, isize>> {
+        let predictions = self.run(py, &data, threads, shulin::Forest::predict)?;
+        warn_of(py, predictions.warnings())?;
+        let positions =
+            (0..predictions.rows()).flat_map(|row| predictions.class_positions(row)).flatten();
+        Ok(PyArray1::from_iter(py, positions.map(|position| position as isize)))
+    }
+
+    /// The predictions, and the error by number of trees.
+    fn out_of_bag<'py>(
+        &self,
+        py: Python<'py>,
+        data: Data<'_>,
+        threads: usize,
+    ) -> PyResult<(Array<'py, f64>, Array<'py, f64>)> {
+        let results = self.run(py, &data, threads, shulin::Forest::out_of_bag)?;
+        warn_of(py, results.predictions.warnings())?;
+        Ok((
+            results.predictions.into_values().into_pyarray(py),
+            results.error_by_trees.into_pyarray(py),
+        ))
+    }
+
+    fn apply<'py>(
+        &self,
+        py: Python<'py>,
+        data: Data<'_>,
+        threads: usize,
+    ) -> PyResult<Array<'py, u32>> {
+        Ok(self.run(py, &data, threads, shulin::Forest::apply)?.into_pyarray(py))
+    }
+
+    fn paths<'py>(
+        &self,
+        py: Python<'py>,
+        data: Data<'_>,
+        threads: usize,
+    ) -> PyResult<(Array<'py, usize>, Array<'py, usize>)> {
+        let (starts, nodes) = self.run(py, &data, threads, shulin::Forest::paths)?;
+        Ok((starts.into_pyarray(py), nodes.into_pyarray(py)))
+    }
+
+    fn samples<'py>(&self, py: Python<'py>) -> PyResult<Vec<Array<'py, u32>>> {
+        let samples = py.detach(|| self.forest.samples(None)).map_err(from_engine)?;
+        Ok(samples.into_iter().map(|counts| counts.into_pyarray(py)).collect())
+    }
+
+    fn impurity_importance<'py>(
+        &self,
+        py: Python<'py>,
+        threads: usize,
+    ) -> PyResult<Array<'py, f64>> {
+        Ok(py
+            .detach(|| self.with_threads(threads).impurity_importance())
+            .map_err(from_engine)?
+            .into_pyarray(py))
+    }
+
+    /// Each tree's nodes, leaves and depth.
+    fn sizes(&self) -> Vec<(usize, usize, usize)> {
+        self.forest
+            .trees()
+            .iter()
+            .map(|tree| (tree.node_count(), tree.leaf_count(), tree.depth()))
+            .collect()
+    }
+
+    fn node_arrays<'py>(&self, py: Python<'py>, tree: usize) -> PyResult<Bound<'py, PyDict>> {
+        crate::nodes::node_arrays(py, &self.forest, self.check_tree(tree)?)
+    }
+}
+
+fn parse_options(text: &str) -> PyResult<Options> {
+    serde_json::from_str(text).map_err(|cause| {
+        // Trying the options one at a time finds the one to blame.
+        let options: Map<String, Value> = serde_json::from_str(text).unwrap_or_default();
+        let blame = |(name, value): (&String, &Value)| {
+            let cause = serde_json::from_value::<Options>(json!({ name: value })).err()?;
+            let expected = cause
+                .to_string()
+                .split_once(", expected ")
+                .map_or(String::new(), |(_, expected)| format!("; expected {expected}"));
+            Some(format!("`{name}`: it cannot be {value}{expected}"))
+        };
+        raise("OptionError", options.iter().find_map(blame).unwrap_or_else(|| cause.to_string()))
+    })
+}

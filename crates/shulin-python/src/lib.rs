@@ -1,0 +1,31 @@
+//! `shulin._native`: arrays to tables, results to arrays. `python/shulin/_native.pyi` has its types.
+
+mod data;
+mod errors;
+mod forest;
+mod job;
+mod nodes;
+
+use std::ffi::OsString;
+
+use pyo3::prelude::*;
+
+/// Runs the `shulin` command, and returns its exit status.
+#[pyfunction]
+fn run_command(py: Python<'_>, arguments: Vec<OsString>) -> u8 {
+    py.detach(|| shulin_cli::run(arguments))
+}
+
+/// The vector instructions in use.
+#[pyfunction]
+fn instruction_set() -> PyResult<&'static str> {
+    Ok(shulin::Runtime::default().instruction_set().map_err(errors::from_engine)?.name())
+}
+
+#[pymodule]
+fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add("__version__", env!("CARGO_PKG_VERSION"))?;
+    module.add_class::<forest::Forest>()?;
+    module.add_function(wrap_pyfunction!(run_command, module)?)?;
+    module.add_function(wrap_pyfunction!(instruction_set, module)?)
+}

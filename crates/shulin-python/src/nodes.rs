@@ -1,0 +1,66 @@
+//! One tree as the parallel arrays of scikit-learn's `tree_`.
+
+use numpy::{IntoPyArray, PyArray1};
+use pyo3::prelude::*;
+use pyo3::types::PyDict;
+use shulin::{Forest, NodeReport, Rule};
+
+const LEAF: i64 = -1;
+const UNDEFINED: i64 = -2;
+
+pub fn node_arrays<'py>(
+    py: Python<'py>,
+    forest: &Forest,
+    tree: usize,
+) -> PyResult<Bound<'py, PyDict>> {
+    let nodes = forest.describe_tree(tree);
+    let integers =
+        |value: &dyn Fn(&NodeReport) -> i64| PyArray1::from_iter(py, nodes.iter().map(value));
+    let floats =
+        |value: &dyn Fn(&NodeReport) -> f64| PyArray1::from_iter(py, nodes.iter().map(value));
+    let child =
+        |at: usize| integers(&|node| node.children.get(at).map_or(LEAF, |&child| child as i64));
+    let threshold = |node: &NodeReport| match node.split.as_ref().map(|split| &split.rule) {
+        None => UNDEFINED as f64,
+        Some(Rule::AtMost(threshold)) => *threshold,
+        Some(Rule::Levels(_)) => f64::NAN,
+    };
+    let listed_levels = PyDict::new(py);
+    for (number, split) in
+        nodes.iter().enumerate().filter_map(|(number, node)| Some((number, node.split.as_ref()?)))
+    {
+        if let (Rule::Levels(listed), Some(levels)) =
+            (&split.rule, forest.schema().features()[split.feature].kind.levels())
+        {
+            listed_levels.set_item(
+                number,
+                listed.iter().map(|&level| &levels[level as usize]).collect::<Vec<_>>(),
+            )?;
+        }
+    }
+    let arrays = PyDict::new(py);
+    arrays.set_item("children_left", child(0))?;
+    arrays.set_item("children_right", child(1))?;
+    arrays.set_item(
+        "feature",
+        integers(&|node| node.split.as_ref().map_or(UNDEFINED, |split| split.feature as i64)),
+    )?;
+    arrays.set_item("threshold", floats(&threshold))?;
+    arrays.set_item(
+        "missing_go_to_left",
+        integers(&|node| node.split.as_ref().is_some_and(|split| split.missing == 0).into()),
+    )?;
+    arrays.set_item("listed_levels", listed_levels)?;
+    arrays.set_item("impurity", floats(&|node| node.impurity))?;
+    arrays.set_item("n_node_samples", integers(&|node| node.rows as i64))?;
+    arrays.set_item("weighted_n_node_samples", floats(&|node| node.weight))?;
+    arrays.set_item(
+        "value",
+        nodes
+            .iter()
+            .flat_map(|node| node.value.iter().copied())
+            .collect::<Vec<_>>()
+            .into_pyarray(py),
+    )?;
+    Ok(arrays)
+}

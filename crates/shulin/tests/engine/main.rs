@@ -1,0 +1,11 @@
+//! The engine, through its public interface.
+
+mod categories;
+mod common;
+mod numbers;
+mod options;
+mod out_of_bag;
+mod prediction;
+mod reference;
+mod sampling;
+mod weights;

@@ -1,0 +1,60 @@
+"""Fast random forests with exact splits: a drop-in for scikit-learn's.
+
+>>> from sklearn.datasets import load_iris
+>>> from shulin import RandomForestClassifier
+>>> X, y = load_iris(return_X_y=True)
+>>> RandomForestClassifier(oob_score=True, random_state=0).fit(X, y).oob_score_ > 0.9
+True
+"""
+
+from ._errors import (
+    DataError,
+    DataWarning,
+    ModelError,
+    OptionError,
+    OutOfBagWarning,
+    ShulinError,
+    ShulinWarning,
+    UnseenLevelWarning,
+)
+from ._forests import (
+    ExtraTreesClassifier,
+    ExtraTreesRegressor,
+    RandomForestClassifier,
+    RandomForestRegressor,
+)
+from ._load import load
+from ._native import __version__, instruction_set
+from ._trees import (
+    DecisionTreeClassifier,
+    DecisionTreeRegressor,
+    ExtraTreeClassifier,
+    ExtraTreeRegressor,
+)
+
+__all__ = [
+    "DataError",
+    "DataWarning",
+    "DecisionTreeClassifier",
+    "DecisionTreeRegressor",
+    "ExtraTreeClassifier",
+    "ExtraTreeRegressor",
+    "ExtraTreesClassifier",
+    "ExtraTreesRegressor",
+    "ModelError",
+    "OptionError",
+    "OutOfBagWarning",
+    "RandomForestClassifier",
+    "RandomForestRegressor",
+    "ShulinError",
+    "ShulinWarning",
+    "UnseenLevelWarning",
+    "__version__",
+    "instruction_set",
+    "load",
+]
+
+# Pickles then name the public path, and outlive a move between private modules.
+for _name in __all__:
+    if isinstance(globals()[_name], type):
+        globals()[_name].__module__ = __name__

@@ -1,0 +1,316 @@
+"""What all estimators share: data in, a native forest, and answers out."""
+
+import json
+import sys
+from collections.abc import Callable
+from os import PathLike
+from typing import Any, ClassVar, NamedTuple, Self
+
+import numpy as np
+from joblib import effective_n_jobs
+from numpy.typing import NDArray
+from sklearn.base import BaseEstimator, ClassifierMixin, MultiOutputMixin, RegressorMixin
+from sklearn.utils.validation import check_is_fitted
+
+from . import _frames, _options, _targets
+from ._data import Array, Column, Data, from_matrix
+from ._errors import DataError, OptionError, warn_caller, warn_of
+from ._native import Forest
+
+# Below this many rows, asking joblib for its default costs more than threads could save.
+_FEW_ROWS = 64
+
+
+class Training(NamedTuple):
+    """Everything that a fit reads."""
+
+    data: Data
+    features: list[str]
+    is_named: bool
+    targets: list[str]
+    y: Array
+    classes: list[Array]
+    weight: str | None
+
+
+class Estimator(MultiOutputMixin, BaseEstimator):
+    _task: ClassVar[str]
+    _forest: Forest
+    n_features_in_: int
+    n_outputs_: int
+    feature_names_in_: Array
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Fits the estimator.
+
+        `X` is an array, a sparse matrix, or a pandas, Polars or Arrow table. It may have gaps, and
+        a table may have text, categories, booleans and dates. `y` has one column per target.
+        A row's weight multiplies how often it is drawn; a row of weight zero is left out.
+        """
+        training = self._read_training(X, y, sample_weight)
+        self._adopt(self._grow(training, self._plan(training)), training)
+        return self
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Writes a model file for `shulin.load` and the `shulin` command."""
+        forest = self._fitted()
+        labels = [classes.dtype.str for classes in self._classes()]
+        notes = {"python": {"estimator": type(self).__name__, "labels": labels}}
+        forest.save(path, json.dumps(notes), self._threads())
+
+    def to_onnx(self, path: str | PathLike[str]) -> None:
+        """Writes an ONNX model that gives the same predictions."""
+        self._fitted().save_onnx(path)
+
+    @property
+    def feature_importances_(self) -> NDArray[np.float64]:
+        """Shares of the decrease in impurity, which favour features with many values."""
+        return self._fitted().impurity_importance(self._threads())
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return "_forest" in self.__dict__
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        tags.input_tags.allow_nan = True
+        return tags
+
+    def _store(self, arguments: dict[str, Any]) -> None:
+        """Keeps a constructor's arguments as they are, as scikit-learn requires."""
+        self.__dict__.update((name, value) for name, value in arguments.items() if name != "self")
+
+    def _fitted(self) -> Forest:
+        if not self.__sklearn_is_fitted__():
+            check_is_fitted(self)
+        return self._forest
+
+    def _threads(self, rows: int = _FEW_ROWS) -> int:
+        """For the engine, to which 0 means every core."""
+        n_jobs = getattr(self, "n_jobs", 1)
+        if n_jobs is not None and (not isinstance(n_jobs, int | np.integer) or n_jobs == 0):
+            raise OptionError(f"`n_jobs`: it cannot be {n_jobs!r}\n  use a count, -1 or None")
+        if n_jobs is not None and n_jobs >= -1:
+            return max(int(n_jobs), 0)
+        return 1 if rows < _FEW_ROWS else int(effective_n_jobs(n_jobs))
+
+    def _algorithm(self) -> str:
+        raise NotImplementedError
+
+    def _classes(self) -> list[Array]:
+        """Each target's classes; empty for regression."""
+        return []
+
+    def _read_targets(
+        self, names: list[str], y: Array, classes: list[Array] | None
+    ) -> tuple[list[Column], list[Array]]:
+        return list(map(_targets.numeric_column, names, y.T)), []
+
+    def _read_training(
+        self, X: Any, y: Any, sample_weight: Any, classes: list[Array] | None = None
+    ) -> Training:
+        names = _frames.column_names(X) if _frames.is_frame(X) else []
+        is_named = any(isinstance(name, str) for name in names)
+        if names:
+            features = [str(name) if is_named else f"x{at}" for at, name in enumerate(names)]
+            data = _frames.from_frame(X, list(range(len(names))), features)
+        else:
+            data = from_matrix(X, allow_no_rows=False)
+            features = [f"x{at}" for at in range(data.shape[1])]
+        matrix = _targets.target_matrix(y, warn_of_column=hasattr(self, "n_estimators"))
+        if len(matrix) != data.shape[0]:
+            raise DataError(
+                f"X has {data.shape[0]} rows, but y has {len(matrix)}\n  give one target per row"
+            )
+        targets = _targets.target_names(y, matrix.shape[1], features)
+        columns, classes = self._read_targets(targets, matrix, classes)
+        weight = None
+        if sample_weight is not None:
+            weight = _targets.unused_name("sample_weight", {*features, *targets})
+            columns.append(_targets.weight_column(weight, sample_weight, len(matrix)))
+        data = data._replace(columns=data.columns + columns)
+        return Training(data, features, is_named, targets, matrix, classes, weight)
+
+    def _plan(self, training: Training) -> dict[str, Any]:
+        """The engine's options."""
+        params = {name: getattr(self, name) for name in self._parameter_names()}
+        return {
+            "trees": 1,
+            "task": self._task,
+            "algorithm": self._algorithm(),
+            "seed": _options.draw_seed(params["random_state"]),
+            "weight": training.weight,
+            "allow_one_class": True,
+        } | _options.to_options(params, training.features, training.classes)
+
+    @classmethod
+    def _parameter_names(cls) -> list[str]:
+        return _PARAMETER_NAMES.get(cls) or _PARAMETER_NAMES.setdefault(cls, cls._get_param_names())
+
+    def _grow(self, training: Training, options: dict[str, Any], first_tree: int = 0) -> Forest:
+        on_progress = _progress_printer() if getattr(self, "verbose", 0) else None
+        text = _options.to_json(options)
+        return Forest.fit(
+            training.data, training.targets, text, first_tree, self._threads(), on_progress
+        )
+
+    def _adopt(self, forest: Forest, training: Training) -> None:
+        warn_of(forest.warnings)
+        names = training.features if training.is_named else None
+        self._install(
+            forest, len(training.features), names, len(training.targets), training.classes
+        )
+
+    def _install(
+        self,
+        forest: Forest,
+        features: int,
+        names: list[str] | None,
+        outputs: int,
+        classes: list[Array],
+    ) -> None:
+        """Sets every fitted attribute, and drops those of an earlier fit."""
+        for name in [name for name in self.__dict__ if name.endswith("_")]:
+            del self.__dict__[name]
+        self._forest = forest
+        self.n_features_in_ = features
+        self.n_outputs_ = outputs
+        if names is not None:
+            self.feature_names_in_ = np.array(names, dtype=object)
+
+    def _read(self, X: Any) -> tuple[Forest, Data, int]:
+        """The forest, new data in its terms, and the threads to use."""
+        forest = self._fitted()
+        expects_names = "feature_names_in_" in self.__dict__
+        names = _frames.column_names(X) if _frames.is_frame(X) else []
+        is_named = any(isinstance(name, str) for name in names)
+        if is_named and expects_names:
+            positions = forest.find_features([str(name) for name in names])
+            data = _frames.from_frame(X, positions, forest.feature_names)
+        elif names:
+            self._check_positions(len(names), is_named, expects_names)
+            data = _frames.from_frame(X, list(range(len(names))), forest.feature_names)
+        else:
+            data = from_matrix(X, allow_no_rows=True)
+            self._check_positions(data.shape[1], is_named, expects_names)
+        return forest, data, self._threads(data.shape[0])
+
+    def _check_positions(self, columns: int, is_named: bool, expects_names: bool) -> None:
+        name = type(self).__name__
+        if columns != self.n_features_in_:
+            raise DataError(
+                f"X has {columns} features, but {name} is expecting {self.n_features_in_} features "
+                "as input.\n  pass the columns that it was fitted on, in the same order"
+            )
+        if is_named:
+            warn_caller(
+                f"X has feature names, but {name} was fitted without feature names", UserWarning
+            )
+        elif expects_names and "_in_forest" not in self.__dict__:
+            warn_caller(
+                f"X does not have valid feature names, but {name} was fitted with feature names",
+                UserWarning,
+            )
+
+    def _leaves(self, X: Any) -> NDArray[np.intp]:
+        forest, data, threads = self._read(X)
+        return forest.apply(data, threads).astype(np.intp).reshape(-1, forest.trees)
+
+
+# Reading a signature takes as long as growing a small forest.
+_PARAMETER_NAMES: dict[type, list[str]] = {}
+
+
+def _progress_printer() -> Callable[[int, int], None]:
+    """One line that updates itself on a terminal; elsewhere, a line for each tenth of the work."""
+    shown = -1
+
+    def show(done: int, total: int) -> None:
+        nonlocal shown
+        is_live = sys.stderr.isatty()
+        step = done if is_live else 10 * done // max(total, 1)
+        if total and step != shown:
+            shown = step
+            end = "\r" if is_live and done < total else "\n"
+            print(f"[shulin] {done} of {total} trees grown", end=end, file=sys.stderr, flush=True)
+
+    return show
+
+
+class Classifier(ClassifierMixin, Estimator):
+    _task = "classification"
+    classes_: Any
+    n_classes_: Any
+
+    def predict(self, X: Any) -> Array:
+        """The most probable class of each row; the first in `classes_` if several tie."""
+        forest, data, threads = self._read(X)
+        return self._labels(forest.predict_classes(data, threads))
+
+    def predict_proba(self, X: Any) -> Any:
+        """Rows by `classes_`; with several targets, a list of such arrays."""
+        forest, data, threads = self._read(X)
+        parts = self._per_target(forest.predict(data, threads))
+        return parts[0] if self.n_outputs_ == 1 else parts
+
+    def predict_log_proba(self, X: Any) -> Any:
+        """The natural logarithm of `predict_proba`."""
+        probabilities = self.predict_proba(X)
+        with np.errstate(divide="ignore"):
+            return (
+                np.log(probabilities) if self.n_outputs_ == 1 else list(map(np.log, probabilities))
+            )
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.multi_label = True
+        return tags
+
+    def _classes(self) -> list[Array]:
+        return [self.classes_] if self.n_outputs_ == 1 else list(self.classes_)
+
+    def _labels(self, positions: Array) -> Array:
+        if self.n_outputs_ == 1:
+            labels: Array = self.classes_[positions]
+            return labels
+        columns = positions.reshape(-1, self.n_outputs_).T
+        labels_by_target = list(map(np.take, self.classes_, columns))
+        # Stacking would turn numbers into text beside a target of text.
+        is_mixed = len({labels.dtype.kind for labels in labels_by_target}) > 1
+        return np.stack(labels_by_target, axis=1, dtype=object if is_mixed else None)
+
+    def _per_target(self, values: Array) -> list[Array]:
+        if self.n_outputs_ == 1:
+            return [values.reshape(-1, self.n_classes_)]
+        ends = np.cumsum(self.n_classes_)
+        return np.split(values.reshape(-1, ends[-1]), ends[:-1], axis=1)
+
+    def _read_targets(
+        self, names: list[str], y: Array, classes: list[Array] | None
+    ) -> tuple[list[Column], list[Array]]:
+        classes = classes or list(map(_targets.find_classes, y.T))
+        return list(map(_targets.class_column, names, y.T, classes)), classes
+
+    def _install(
+        self,
+        forest: Forest,
+        features: int,
+        names: list[str] | None,
+        outputs: int,
+        classes: list[Array],
+    ) -> None:
+        super()._install(forest, features, names, outputs, classes)
+        self.classes_ = classes[0] if outputs == 1 else classes
+        self.n_classes_ = len(classes[0]) if outputs == 1 else list(map(len, classes))
+
+
+class Regressor(RegressorMixin, Estimator):
+    _task = "regression"
+
+    def predict(self, X: Any) -> NDArray[np.float64]:
+        """A number for each row; with several targets, rows by targets."""
+        forest, data, threads = self._read(X)
+        return self._shaped(forest.predict(data, threads))
+
+    def _shaped(self, values: NDArray[np.float64]) -> NDArray[np.float64]:
+        return values if self.n_outputs_ == 1 else values.reshape(-1, self.n_outputs_)

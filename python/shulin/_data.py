@@ -1,0 +1,85 @@
+"""Arrays and sparse matrices, in the form that the native module borrows."""
+
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+from sklearn.utils import check_array
+
+Array = NDArray[Any]
+Kind = Literal["numeric", "time", "text", "categories", "ordered", "classes"]
+
+_NATIVE_TYPES = frozenset(np.dtype(code) for code in "fdbhilqBHILQ")
+
+
+class Column(NamedTuple):
+    name: str
+    kind: Kind
+    values: Array
+    """One column of numbers, or of int32 positions in `levels`, negative where missing."""
+    levels: list[str]
+
+
+class Data(NamedTuple):
+    """A dense or sparse matrix or neither, the matrix's names if it has any, and more columns."""
+
+    dense: Array | None
+    sparse: tuple[bool, tuple[int, int], Array, Array, Array] | None
+    names: list[str] | None
+    columns: list[Column]
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        if self.dense is not None:
+            rows, width = self.dense.shape
+        else:
+            rows, width = self.sparse[1] if self.sparse else (len(self.columns[0].values), 0)
+        return rows, width + len(self.columns)
+
+
+def number_column(name: str, values: Array, kind: Kind = "numeric") -> Column:
+    return Column(name, kind, readable(values.reshape(-1, 1)), [])
+
+
+def level_column(name: str, kind: Kind, codes: Array, levels: Any) -> Column:
+    codes = codes.astype(np.int32, copy=False).reshape(-1, 1)
+    return Column(name, kind, codes, [label_text(level) for level in levels])
+
+
+def label_text(label: Any) -> str:
+    """A level or class as the command would read it from a file: 1.0 is "1"."""
+    if isinstance(label, float | np.floating) and float(label).is_integer():
+        return str(int(label))
+    return str(label)
+
+
+def readable(array: Array) -> Array:
+    """The same numbers, copied only if the engine cannot read them where they are."""
+    if array.dtype in _NATIVE_TYPES and array.flags.aligned:
+        return array
+    return array.view(np.uint8) if array.dtype == np.bool_ else array.astype(np.float64)
+
+
+def from_matrix(X: Any, *, allow_no_rows: bool) -> Data:
+    # scikit-learn's checks take far longer than predicting a row, and a plain array needs none.
+    if type(X) is np.ndarray and X.ndim == 2 and X.dtype.kind in "fiub" and X.size:
+        return Data(readable(X), None, None, [])
+    if isinstance(X, np.ma.MaskedArray):
+        X = np.ma.filled(X.astype(np.float64), np.nan)
+    X = check_array(
+        X,
+        accept_sparse=("csr", "csc"),
+        ensure_all_finite=False,
+        ensure_min_samples=0 if allow_no_rows else 1,
+        input_name="X",
+    )
+    if not sparse.issparse(X):
+        return Data(readable(X), None, None, [])
+    if not X.has_canonical_format:
+        X = X.copy()
+        X.sum_duplicates()
+    stored = X.indptr[-1]
+    starts, indices = X.indptr.astype(np.uintp), X.indices[:stored].astype(np.uint32)
+    values = X.data[:stored].astype(np.float64, copy=False)
+    return Data(None, (X.format == "csr", X.shape, starts, indices, values), None, [])

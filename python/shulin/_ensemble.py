@@ -1,0 +1,191 @@
+"""What forests add to single trees: warm starts, out-of-bag results, and their member trees."""
+
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.metrics import accuracy_score, r2_score
+
+from ._base import Classifier, Estimator, Regressor, Training
+from ._data import Array
+from ._errors import OptionError, warn_caller
+from ._native import Forest
+from ._structure import padded, path_matrix
+from ._trees import SingleTree
+
+
+class Ensemble(Estimator):
+    _member: ClassVar[type[SingleTree]]
+    n_estimators: int
+    oob_score: Any
+    random_state: Any
+    verbose: int
+    warm_start: bool
+    oob_score_: float
+    oob_error_by_trees_: NDArray[np.float64]
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        training = self._read_training(X, y, sample_weight)
+        options = self._plan(training)
+        if self.warm_start and self.__sklearn_is_fitted__():
+            forest = self._grow_more(self._fitted(), training, options)
+        else:
+            forest = self._grow(training, options)
+        self._adopt(forest, training)
+        return self
+
+    fit.__doc__ = Estimator.fit.__doc__
+
+    def apply(self, X: Any) -> NDArray[np.intp]:
+        """The number of the leaf that each row reaches in each tree."""
+        return self._leaves(X)
+
+    def decision_path(self, X: Any) -> tuple[Any, NDArray[np.intp]]:
+        """A sparse matrix of rows by all trees' nodes, and the column at which each tree starts."""
+        return path_matrix(*self._read(X))
+
+    @property
+    def estimator(self) -> SingleTree:
+        """An unfitted tree of the kind that this forest grows."""
+        return self._member()
+
+    @property
+    def estimator_(self) -> SingleTree:
+        """An unfitted tree with this forest's parameters."""
+        self._fitted()
+        return self._new_member()
+
+    @property
+    def estimators_(self) -> list[SingleTree]:
+        """The trees. As in scikit-learn, they predict positions in the forest's `classes_`."""
+        forest = self._fitted()
+        if "_members" not in self.__dict__:
+            self._members = [self._wrap(forest.select(tree)) for tree in range(forest.trees)]
+            self._merged = [member._forest for member in self._members]
+        return self._members
+
+    @estimators_.setter
+    def estimators_(self, trees: list[SingleTree]) -> None:
+        self._members, self._merged = list(trees), []
+
+    @property
+    def estimators_samples_(self) -> list[NDArray[np.int32]]:
+        """The rows drawn for each tree, ascending, with repeats."""
+        return [
+            np.repeat(np.arange(len(counts), dtype=np.int32), counts)
+            for counts in self._fitted().samples()
+        ]
+
+    def __len__(self) -> int:
+        return self._fitted().trees
+
+    def __bool__(self) -> bool:
+        return True
+
+    def __getitem__(self, index: Any) -> Any:
+        return self.estimators_[index]
+
+    def __getstate__(self) -> dict[str, Any]:
+        if self.__sklearn_is_fitted__():
+            self._fitted()
+        state = super().__getstate__()
+        return {name: value for name, value in state.items() if name not in ("_members", "_merged")}
+
+    def _fitted(self) -> Forest:
+        # Users shorten, extend and replace `estimators_`, and expect predictions to follow.
+        if "_members" in self.__dict__:
+            forests = [member._fitted() for member in self._members]
+            if forests != self._merged or not forests:
+                self._forest, self._merged = Forest.merge(forests), forests
+        return super()._fitted()
+
+    def _algorithm(self) -> str:
+        return "extra" if self._member.__name__.startswith("Extra") else "cart"
+
+    def _new_member(self) -> SingleTree:
+        shared = set(self._member._parameter_names()) & set(self._parameter_names())
+        return self._member(**{name: getattr(self, name) for name in shared})
+
+    def _wrap(self, tree: Forest) -> SingleTree:
+        member = self._new_member()
+        names = tree.feature_names if "feature_names_in_" in self.__dict__ else None
+        positions = [np.arange(len(classes), dtype=float) for classes in self._classes()]
+        member._install(tree, self.n_features_in_, names, self.n_outputs_, positions)
+        member._in_forest = True
+        return member
+
+    def _grow_more(self, forest: Forest, training: Training, options: dict[str, Any]) -> Forest:
+        more = self.n_estimators - forest.trees
+        if more < 0:
+            raise OptionError(
+                f"n_estimators={self.n_estimators} must be larger or equal to "
+                f"len(estimators_)={forest.trees} when warm_start==True"
+            )
+        if more == 0:
+            warn_caller(
+                "Warm-start fitting without increasing n_estimators does not fit new trees.",
+                UserWarning,
+            )
+            return forest
+        options = options | {"trees": more, "seed": forest.seed}
+        return Forest.merge([forest, self._grow(training, options, first_tree=forest.trees)])
+
+    def _install(
+        self,
+        forest: Forest,
+        features: int,
+        names: list[str] | None,
+        outputs: int,
+        classes: list[Array],
+    ) -> None:
+        self.__dict__.pop("_members", None)
+        super()._install(forest, features, names, outputs, classes)
+
+    def _adopt(self, forest: Forest, training: Training) -> None:
+        if not callable(self.oob_score) and self.oob_score not in (True, False):
+            raise OptionError(
+                f"`oob_score`: it cannot be {self.oob_score!r}\n  use True, False or a function"
+            )
+        results = forest.out_of_bag(training.data, self._threads()) if self.oob_score else None
+        super()._adopt(forest, training)
+        if results is None:
+            return
+        values, self.oob_error_by_trees_ = results
+        rows = len(training.y)
+        is_scored = ~np.isnan(values.reshape(rows, -1)[:, 0])
+        truth, predicted, default_score = self._keep_out_of_bag(values, training)
+        score = self.oob_score if callable(self.oob_score) else default_score
+        self.oob_score_ = (
+            score(truth[is_scored], predicted[is_scored]) if is_scored.any() else np.nan
+        )
+
+    def _keep_out_of_bag(self, values: Array, training: Training) -> tuple[Array, Array, Any]:
+        """Stores the predictions, and returns what is scored and the default score."""
+        raise NotImplementedError
+
+
+class ForestClassifier(Classifier, Ensemble):
+    oob_decision_function_: NDArray[np.float64]
+
+    def _keep_out_of_bag(self, values: Array, training: Training) -> tuple[Array, Array, Any]:
+        widths = list(map(len, training.classes))
+        shares = padded(values.reshape(len(training.y), -1), widths)
+        columns = {column.name: column.values for column in training.data.columns}
+        truth = np.hstack([columns[name] for name in training.targets])
+        if self.n_outputs_ == 1:
+            self.oob_decision_function_ = shares[:, 0]
+            return truth[:, 0], shares[:, 0].argmax(axis=1), accuracy_score
+        self.oob_decision_function_ = shares.transpose(0, 2, 1)
+        return truth, shares.argmax(axis=2), _share_all_right
+
+
+def _share_all_right(truth: Array, predicted: Array) -> float:
+    return float(np.all(truth == predicted, axis=1).mean())
+
+
+class ForestRegressor(Regressor, Ensemble):
+    oob_prediction_: NDArray[np.float64]
+
+    def _keep_out_of_bag(self, values: Array, training: Training) -> tuple[Array, Array, Any]:
+        self.oob_prediction_ = self._shaped(values)
+        return self._shaped(training.y.astype(np.float64).ravel()), self.oob_prediction_, r2_score

@@ -1,0 +1,65 @@
+"""From a model file to a fitted estimator."""
+
+import json
+from os import PathLike
+from typing import Any
+
+import numpy as np
+
+from . import _forests, _trees
+from ._base import Estimator
+from ._data import Array, label_text
+from ._native import Forest
+from ._options import to_params
+
+_ESTIMATORS: dict[str, type[Estimator]] = {
+    name: estimator
+    for name, estimator in (vars(_trees) | vars(_forests)).items()
+    if name.startswith(("DecisionTree", "ExtraTree", "RandomForest"))
+}
+
+
+def load(path: str | PathLike[str]) -> Any:
+    """Reads a model saved by an estimator's `save` or by the command. No code in it is run."""
+    forest, notes = Forest.load(path)
+    model, saved = json.loads(forest.describe()), json.loads(notes).get("python", {})
+    options, targets = model["options"], model["targets"]
+    levels = [target["levels"] for target in targets if target["levels"] is not None]
+    classes = list(map(_labels, levels, saved.get("labels", [None] * len(levels))))
+
+    is_extra = options["algorithm"] == "extra"
+    name = ("ExtraTrees" if is_extra else "RandomForest") + (
+        "Classifier" if classes else "Regressor"
+    )
+    estimator = _ESTIMATORS.get(saved.get("estimator"), _ESTIMATORS[name])
+    by_text = [
+        dict(zip(texts, own.tolist(), strict=True))
+        for texts, own in zip(levels, classes, strict=True)
+    ]
+    params = to_params(options, model["plan"], by_text) | {
+        "splitter": "random" if is_extra else "best"
+    }
+    fitted = estimator(
+        **{name: params[name] for name in estimator._parameter_names() if name in params}
+    )
+    features = forest.feature_names
+    fitted._install(
+        forest, len(features), features if model["named"] else None, len(targets), classes
+    )
+    return fitted
+
+
+def _labels(texts: list[str], dtype: str | None) -> Array:
+    """Classes of the type that they were saved with, or else the type that pandas would read."""
+    if dtype in (None, "|b1") and {text.lower() for text in texts} <= {"false", "true"}:
+        return np.array([text.lower() == "true" for text in texts])
+    if dtype is not None:
+        return np.array(texts, dtype=object).astype(dtype)
+    for number in (int, float):
+        try:
+            labels = [number(text) for text in texts]
+        except ValueError:
+            continue
+        if list(map(label_text, labels)) == texts:
+            return np.array(labels)
+    return np.array(texts, dtype=object)
