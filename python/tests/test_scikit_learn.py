@@ -42,7 +42,9 @@ def test_check_estimator(estimator, check):
 @pytest.mark.parametrize("name", NAMES)
 def test_signatures_match(name):
     def signature(estimator):
-        return {p.name: (p.kind, p.default) for p in inspect.signature(estimator).parameters.values()}
+        return {
+            p.name: (p.kind, p.default) for p in inspect.signature(estimator).parameters.values()
+        }
 
     assert signature(getattr(shulin, name)) == signature(
         getattr(ensemble, name, None) or getattr(tree, name)

@@ -5,7 +5,6 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use fearless_simd::Level;
-use rayon::prelude::*;
 
 use crate::error::{Error, ErrorKind, Result, quote_some};
 use crate::vector::InstructionSet;
@@ -83,7 +82,8 @@ impl Progress {
 
 /// The threads of one job. They end with it, because a lasting pool would deadlock after `fork`.
 pub struct Workers<'r> {
-    pool: Option<rayon::ThreadPool>,
+    /// The calling thread works too. Were it to sleep, two new threads would often share its core.
+    helpers: Option<rayon::ThreadPool>,
     pub(crate) level: Level,
     pub(crate) progress: &'r Progress,
 }
@@ -98,18 +98,18 @@ impl<'r> Workers<'r> {
             let allowed = runtime.threads.or_else(|| std::thread::available_parallelism().ok());
             allowed.map_or(1, usize::from).min(useful)
         };
-        let pool =
-            (threads > 1).then(|| rayon::ThreadPoolBuilder::new().num_threads(threads).build());
-        let pool = pool.transpose().map_err(|cause| {
+        let helpers =
+            (threads > 1).then(|| rayon::ThreadPoolBuilder::new().num_threads(threads - 1).build());
+        let helpers = helpers.transpose().map_err(|cause| {
             let problem = format!("cannot start {threads} threads: {cause}");
             Error::new(ErrorKind::Resources, problem, "lower `threads`")
         })?;
-        Ok(Self { pool, level: runtime.instruction_set()?.level, progress: &runtime.progress })
+        Ok(Self { helpers, level: runtime.instruction_set()?.level, progress: &runtime.progress })
     }
 
     /// How many threads there are.
     pub fn count(&self) -> usize {
-        self.pool.as_ref().map_or(1, rayon::ThreadPool::current_num_threads)
+        1 + self.helpers.as_ref().map_or(0, rayon::ThreadPool::current_num_threads)
     }
 
     /// Runs `work` on each item, and returns the results in the items' order.
@@ -123,26 +123,35 @@ impl<'r> Workers<'r> {
 
     /// Like [`map`](Self::map), lending each call a scratch value that is made once per thread,
     /// because fresh memory costs page faults.
-    pub(crate) fn map_reusing<T: Send, Scratch: Send, R: Send>(
+    pub(crate) fn map_reusing<T: Send, Scratch, R: Send>(
         &self,
         items: impl IntoIterator<Item = T>,
         make_scratch: impl Fn() -> Scratch + Sync,
         work: impl Fn(&mut Scratch, T) -> Result<R> + Sync,
     ) -> Result<Vec<R>> {
-        let scratches: Vec<Mutex<Option<Scratch>>> =
-            (0..self.count()).map(|_| Mutex::new(None)).collect();
-        let run = |thread: usize, item| {
-            self.progress.check()?;
-            let mut scratch = scratches[thread].lock().unwrap_or_else(PoisonError::into_inner);
-            work(scratch.get_or_insert_with(&make_scratch), item)
+        let queue = Mutex::new(items.into_iter().collect::<Vec<T>>().into_iter().enumerate());
+        let finished = Mutex::new(Vec::new());
+        let serve = || {
+            let mut scratch = None;
+            let next = || queue.lock().unwrap_or_else(PoisonError::into_inner).next();
+            let run = |(position, item)| {
+                self.progress.check()?;
+                Ok((position, work(scratch.get_or_insert_with(&make_scratch), item)?))
+            };
+            let results: Result<Vec<(usize, R)>> = std::iter::from_fn(next).map(run).collect();
+            finished.lock().unwrap_or_else(PoisonError::into_inner).push(results);
         };
-        let Some(pool) = &self.pool else {
-            return items.into_iter().map(|item| run(0, item)).collect();
-        };
-        let items: Vec<T> = items.into_iter().collect();
-        pool.install(|| {
-            let items = items.into_par_iter().with_max_len(1);
-            items.map(|item| run(rayon::current_thread_index().unwrap_or(0), item)).collect()
-        })
+        match &self.helpers {
+            None => serve(),
+            Some(helpers) => helpers.in_place_scope(|scope| {
+                scope.spawn_broadcast(|_, _| serve());
+                serve();
+            }),
+        }
+        let finished = finished.into_inner().unwrap_or_else(PoisonError::into_inner);
+        let mut results: Vec<(usize, R)> =
+            finished.into_iter().collect::<Result<Vec<_>>>()?.into_iter().flatten().collect();
+        results.sort_unstable_by_key(|&(position, _)| position);
+        Ok(results.into_iter().map(|(_, result)| result).collect())
     }
 }

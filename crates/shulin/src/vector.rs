@@ -83,6 +83,14 @@ pub(crate) fn running_sum<S: Simd>(mut lanes: S::i32s, carry: &mut i32) -> S::i3
     sums
 }
 
+#[inline(always)]
+pub(crate) fn for_each_bit(mut bits: u64, mut visit: impl FnMut(usize)) {
+    while bits != 0 {
+        visit(bits.trailing_zeros() as usize);
+        bits &= bits - 1;
+    }
+}
+
 /// Grows a kernel buffer to hold `len` elements and the padding. Old contents are kept.
 #[inline]
 pub(crate) fn make_room<T: Copy + Default>(buffer: &mut Vec<T>, len: usize) {

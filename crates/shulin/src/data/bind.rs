@@ -1,6 +1,7 @@
 //! Reads a table as a schema expects it: columns matched by name, levels by text.
 //!
 //! Every bound cell is an `f64`: the number, or the position among the schema's levels, or NaN.
+//! A missing level is always `f64::NAN` itself, whose low bits prediction relies on.
 
 use std::ops::Range;
 
@@ -159,9 +160,9 @@ fn bind_numbers_to_levels<'t>(mut values: Vec<f64>, known: &[String]) -> (BoundC
     };
     let positions = positions_by(known.iter().map(|level| as_number(level).map(Meaning::number)));
     let mut strangers = Vec::new();
-    for value in values.iter_mut().filter(|value| !value.is_nan()) {
+    for value in &mut values {
         let position = positions.get(&Meaning::number(*value)).copied().unwrap_or(f64::NAN);
-        strangers.extend(position.is_nan().then_some(*value));
+        strangers.extend((position.is_nan() && !value.is_nan()).then_some(*value));
         *value = position;
     }
     let cells = strangers.len();

@@ -11,6 +11,7 @@ use memmap2::MmapMut;
 use super::bind::{Features, combine_hashes, hash_values};
 use super::pages::zeroed_pages;
 use super::rank::{Ranker, Ranking};
+use super::spacing::Spacing;
 use crate::error::Result;
 use crate::runtime::Workers;
 use crate::vector::{first_lanes, load};
@@ -27,6 +28,19 @@ const CACHED_BYTES: usize = 1 << 20;
 /// A node reads by row when it holds less than this share of the rows.
 const SMALL_NODE_SHARE: usize = 64;
 
+/// So few values stay cached, and keep their codes narrow.
+const MOST_SEARCHED_VALUES: u32 = 512;
+
+/// What a feature's codes must tell, besides the order of its values.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Need {
+    Order,
+    /// Each code's value.
+    Values,
+    /// Either that, or a [`Spacing`].
+    Spacing,
+}
+
 pub(crate) struct Codes {
     pub rows: usize,
     pub features: Vec<FeatureCodes>,
@@ -41,6 +55,7 @@ pub(crate) struct FeatureCodes {
     pub has_gaps: bool,
     /// The value of each code, if that was asked for or takes little room.
     pub values: Box<[f64]>,
+    pub spacing: Option<Spacing>,
     pub sparse: Option<Box<SparseCodes>>,
     width: usize,
     column_start: usize,
@@ -56,16 +71,14 @@ pub(crate) struct SparseCodes {
 }
 
 impl Codes {
-    /// Ranks every feature, keeping the distinct values of those for which `keeps_values` holds.
-    pub fn new(
-        features: &Features,
-        keeps_values: impl Fn(usize) -> bool + Sync,
-        workers: &Workers,
-    ) -> Result<Self> {
+    /// Codes every feature, given what each needs.
+    pub fn new(features: &Features, needs: &[Need], workers: &Workers) -> Result<Self> {
         let rows = features.rows;
         let dense_cells =
             if features.sparse().is_some() { 0 } else { rows * features.columns.len() };
-        let mut by_column = zeroed_pages(dense_cells * width_of(rows as u32) + READ_BYTES)?;
+        let widest =
+            if needs.contains(&Need::Spacing) { READ_BYTES } else { width_of(rows as u32) };
+        let mut by_column = zeroed_pages(dense_cells * widest + READ_BYTES)?;
         // Columns take their space as they finish, since their widths are not known before.
         let unused = Mutex::new((0, &mut by_column[..]));
         let mut coded = visit_columns(
@@ -76,7 +89,9 @@ impl Codes {
                 let Ranking { has_gaps, codes: count } =
                     dispatch!(workers.level, _ => ranker.rank(values));
                 let mut coded = FeatureCodes { has_gaps, hash, ..FeatureCodes::default() };
-                if keeps_values(feature) || count as usize * size_of::<f64>() <= values.len() {
+                if needs[feature] != Need::Order
+                    || count as usize * size_of::<f64>() <= values.len()
+                {
                     coded.values = ranker.distinct_values(values, count);
                 }
                 if let Some(stored_rows) = stored_rows {
@@ -89,6 +104,13 @@ impl Codes {
                     return coded;
                 }
                 coded.width = width_of(count);
+                if needs[feature] == Need::Spacing && count > MOST_SEARCHED_VALUES {
+                    let (spacing, mut spaced) =
+                        Spacing::new(&std::mem::take(&mut coded.values)[usize::from(has_gaps)..]);
+                    spaced.splice(..0, has_gaps.then_some(GAP));
+                    ranker.codes.iter_mut().for_each(|code| *code = spaced[*code as usize]);
+                    (coded.spacing, coded.width) = (Some(spacing), READ_BYTES);
+                }
                 let bytes = {
                     let (start, rest) = &mut *unused.lock().unwrap_or_else(PoisonError::into_inner);
                     coded.column_start = *start;

@@ -10,12 +10,13 @@ mod pages;
 mod rank;
 mod response;
 mod schema;
+mod spacing;
 mod sparse;
 mod table;
 
 pub(crate) use bag::Bag;
 pub(crate) use bind::{BoundColumn, Features, combine_hashes};
-pub(crate) use codes::{Codes, FeatureCodes, GAP, RowIds, SparseCodes};
+pub(crate) use codes::{Codes, FeatureCodes, GAP, Need, RowIds, SparseCodes};
 pub use column::{Column, Kind, LevelOrder, clean_text};
 pub use identifiers::{Identifier, find_identifiers};
 pub use matrix::Matrix;

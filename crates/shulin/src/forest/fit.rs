@@ -6,7 +6,7 @@ use super::roles::{Roles, Target};
 use super::sample::Sample;
 use super::weights::balance;
 use super::{Fingerprint, Forest, ForestBuilder, Origin, Training};
-use crate::data::{Codes, Features, Kind, Response, Table};
+use crate::data::{Codes, Features, Field, Kind, Need, Response, Table};
 use crate::error::{Result, Warning, WarningKind, count_of};
 use crate::grow::Grower;
 use crate::options::{Algorithm, ClassWeight};
@@ -40,11 +40,16 @@ impl ForestBuilder {
         )?;
         workers.progress.start(options.trees);
         let features = Features::at_positions(table, &positions, schema.features())?;
-        let keeps_values = |feature: usize| {
-            options.algorithm == Algorithm::Extra
-                || matches!(schema.features()[feature].kind, Kind::Nominal(_))
+        let need = |field: &Field| match field.kind {
+            Kind::Nominal(_) => Need::Values,
+            _ if options.algorithm == Algorithm::Extra => Need::Spacing,
+            _ => Need::Order,
         };
-        let codes = Codes::new(&features, keeps_values, &workers)?;
+        let codes = Codes::new(
+            &features,
+            &schema.features().iter().map(need).collect::<Vec<_>>(),
+            &workers,
+        )?;
         let response = Response::new(&training.truth, &schema);
         let mut order: Vec<u32> = (0..table.rows() as u32).collect();
         if let Response::Classes(classes) = &response {

@@ -58,7 +58,7 @@ impl Roles {
                 Some(("the table has more than 536,870,911 rows", "train on a sample of them"))
             }
             (_, Node::MOST_FEATURES..) => {
-                Some(("the table has more than 268,435,455 features", "leave some out"))
+                Some(("the table has more than 134,217,727 features", "leave some out"))
             }
             _ => None,
         };

@@ -65,9 +65,9 @@ pub(super) struct Output<'p> {
     features: &'p Features<'p>,
     builder: TreeBuilder<'p>,
     records: Vec<f64>,
-    /// Splits whose threshold lies between two rows' values: node, feature and rows. Fetching
+    /// Splits whose threshold lies between two rows' values: node, feature, rows and any draw. Fetching
     /// those values together, at the end, overlaps their cache misses.
-    unresolved: Vec<(u32, u32, u32, u32)>,
+    unresolved: Vec<(u32, u32, [u32; 2], Option<f64>)>,
     classes: Vec<u32>,
     values: Vec<f64>,
 }
@@ -97,12 +97,12 @@ impl<'p> Output<'p> {
         };
         let (rule, rows) = match boundary {
             Boundary::Threshold(threshold) => (Rule::AtMost(threshold), None),
-            Boundary::BetweenRows(below, above) => (Rule::AtMost(0.0), Some((below, above))),
+            Boundary::BetweenRows(rows, drawn) => (Rule::AtMost(0.0), Some((rows, drawn))),
             Boundary::Levels(levels) => (Rule::Levels(levels.into()), None),
         };
         let node = self.builder.push_split(&Split { feature, rule, missing });
-        if let Some((below, above)) = rows {
-            self.unresolved.push((node, feature as u32, below, above));
+        if let Some((rows, drawn)) = rows {
+            self.unresolved.push((node, feature as u32, rows, drawn));
         }
     }
 
@@ -150,11 +150,15 @@ impl<'p> Output<'p> {
     }
 
     pub fn finish(&mut self) -> Result<Tree> {
-        for (node, feature, below, above) in self.unresolved.drain(..) {
+        for (node, feature, [below, above], drawn) in self.unresolved.drain(..) {
             let column = &self.features.columns[feature as usize];
             self.builder.set_threshold(
                 node,
-                threshold_between(column.value(below as usize), column.value(above as usize)),
+                threshold_between(
+                    column.value(below as usize),
+                    column.value(above as usize),
+                    drawn,
+                ),
             );
         }
         let tree = self.builder.finish(&self.records);

@@ -10,6 +10,8 @@ use crate::runtime::Workers;
 /// Every block reads every tree, so blocks are as large as the caches bear.
 const MOST_ROWS: usize = 32_768;
 const MOST_COPIED_CELLS: usize = 1 << 19;
+const WIDE_BLOCK_CELLS: usize = 1 << 17;
+const FEWEST_WIDE_ROWS: usize = 64;
 /// Looking for gaps in more columns than this costs more than allowing for them.
 const WIDEST_SCANNED: usize = 64;
 
@@ -19,20 +21,13 @@ pub(super) enum Cells<'b> {
     F64(&'b [f64]),
 }
 
-/// The most that a walk must allow for. Each costs a little more than the one before.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Splits {
-    Numbers,
-    NumbersWithGaps,
-    Any,
-}
-
 pub(crate) struct Block<'b> {
     /// Its rows of the table.
     pub rows: Range<usize>,
     pub(super) cells: Cells<'b>,
     pub(super) width: usize,
-    pub(super) splits: Splits,
+    pub(super) has_gaps: bool,
+    pub(super) has_levels: bool,
 }
 
 pub(crate) struct Blocks<'b> {
@@ -54,6 +49,13 @@ impl<'b> Blocks<'b> {
         let widest =
             schema.width().max(if in_place.is_some() { 1 } else { features.columns.len() });
         let most_rows = (MOST_COPIED_CELLS / widest).clamp(1, MOST_ROWS);
+        // Wide rows miss the cache more often than the trees do, unless the block is small.
+        let most_rows = match features.columns.len() {
+            width if width > WIDEST_SCANNED => {
+                most_rows.min((WIDE_BLOCK_CELLS / width).max(FEWEST_WIDE_ROWS))
+            }
+            _ => most_rows,
+        };
         let blocks = features.rows.div_ceil(most_rows).max(1).next_multiple_of(shares);
         let has_levels =
             schema.features().iter().any(|field| matches!(field.kind, Kind::Nominal(_)));
@@ -90,7 +92,13 @@ impl<'b> Blocks<'b> {
                     }
                 };
                 let result = work(
-                    &Block { rows: rows.clone(), cells, width, splits: self.splits(cells) },
+                    &Block {
+                        rows: rows.clone(),
+                        cells,
+                        width,
+                        has_gaps: self.may_have_gaps(cells),
+                        has_levels: self.has_levels,
+                    },
                     walker,
                     output,
                 );
@@ -103,16 +111,11 @@ impl<'b> Blocks<'b> {
         )
     }
 
-    fn splits(&self, cells: Cells) -> Splits {
-        let has_gaps = || match cells {
+    fn may_have_gaps(&self, cells: Cells) -> bool {
+        match cells {
             _ if self.features.columns.len() > WIDEST_SCANNED => true,
             Cells::F32(cells) => cells.iter().fold(false, |any, cell| any | cell.is_nan()),
             Cells::F64(cells) => cells.iter().fold(false, |any, cell| any | cell.is_nan()),
-        };
-        match self.has_levels {
-            true => Splits::Any,
-            false if has_gaps() => Splits::NumbersWithGaps,
-            false => Splits::Numbers,
         }
     }
 }

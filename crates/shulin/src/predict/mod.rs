@@ -27,6 +27,8 @@ impl Forest {
         let mut values = vec![0.0; table.rows() * width];
         let blocks = Blocks::new(&features, &self.schema, workers.count());
         blocks.run(&workers, values.chunks_mut(blocks.rows * width), |block, walker, sums| {
+            // Reading a fresh page before writing it would fault it in twice.
+            sums.fill(0.0);
             walker.select_all(block);
             for tree in self.trees() {
                 workers.progress.check()?;

@@ -27,28 +27,50 @@ impl<'f> Tally<'f> {
 
     /// Adds the last walk, which was of `tree`, to the block's sums.
     pub fn add(&self, tree: &Tree, walker: &Walker, sums: &mut [f64]) {
-        let (width, values) = (self.width, tree.leaves.values.as_slice());
-        match self.schema.task() {
-            Task::Regression if width == 1 => {
-                walker
-                    .arrivals(tree)
-                    .for_each(|(row, node)| sums[row] += values[node.leaf_index()] * self.scale);
-            }
-            Task::Regression => walker.arrivals(tree).for_each(|(row, node)| {
-                let values = &values[node.leaf_index() * width..][..width];
-                sums[row * width..]
-                    .iter_mut()
-                    .zip(values)
-                    .for_each(|(sum, value)| *sum += value * self.scale);
-            }),
-            Task::Classification => {
-                walker.arrivals(tree).for_each(|(row, node)| match node.sole_class() {
-                    Some(class) => sums[row * width + class] += 1.0,
-                    None => {
-                        self.add_mixed(tree.leaves.get(node.leaf_index()), &mut sums[row * width..])
-                    }
-                })
-            }
+        let width = self.width;
+        if self.schema.task() == Task::Regression {
+            return self.add_rows(&tree.leaves.values, tree, walker, sums);
+        }
+        // A small tree's leaves are each reached many times, so their shares are worked out once.
+        if tree.leaf_count() * width <= walker.selected().len() && (width <= 8 || tree.depth() <= 8)
+        {
+            let mut shares = vec![0.0; tree.leaf_count() * width];
+            shares
+                .chunks_mut(width)
+                .enumerate()
+                .for_each(|(leaf, shares)| self.add_mixed(tree.leaves.get(leaf), shares));
+            return self.add_rows(&shares, tree, walker, sums);
+        }
+        walker.arrivals(tree).for_each(|(row, node)| match node.sole_class() {
+            Some(class) => sums[row * width + class] += 1.0,
+            None => self.add_mixed(tree.leaves.get(node.leaf_index()), &mut sums[row * width..]),
+        });
+    }
+
+    /// Adds each leaf's row of `values`. The usual widths get loops of their own.
+    fn add_rows(&self, values: &[f64], tree: &Tree, walker: &Walker, sums: &mut [f64]) {
+        match self.width {
+            1 => self.add_rows_of(1, values, tree, walker, sums),
+            2 => self.add_rows_of(2, values, tree, walker, sums),
+            width => self.add_rows_of(width, values, tree, walker, sums),
+        }
+    }
+
+    #[inline(always)]
+    fn add_rows_of(
+        &self,
+        width: usize,
+        values: &[f64],
+        tree: &Tree,
+        walker: &Walker,
+        sums: &mut [f64],
+    ) {
+        for (row, node) in walker.arrivals(tree) {
+            let values = &values[node.leaf_index() * width..][..width];
+            sums[row * width..][..width]
+                .iter_mut()
+                .zip(values)
+                .for_each(|(sum, value)| *sum += value * self.scale);
         }
     }
 

@@ -1,10 +1,12 @@
 //! Walks many rows down one tree at once. Several rows step together without branching, so their
 //! loads overlap; rows that have arrived are dropped between rounds.
 
-use super::blocks::{Block, Cells, Splits};
+use super::blocks::{Block, Cells};
 use crate::tree::{Node, Tree};
 
-const ABREAST: usize = 8;
+const ABREAST: usize = 16;
+/// Fewer rows than this walk one by one.
+const FEWEST_ABREAST: usize = 4;
 const STEPS_PER_ROUND: usize = 4;
 
 #[derive(Clone, Copy, Default)]
@@ -42,7 +44,7 @@ impl Walker {
     }
 
     /// The chosen rows, counted within the block.
-    pub fn selected(&self) -> impl Iterator<Item = usize> + '_ {
+    pub fn selected(&self) -> impl ExactSizeIterator<Item = usize> + '_ {
         self.selected.iter().map(|&row| row as usize)
     }
 
@@ -62,39 +64,45 @@ impl Walker {
 
     fn walk_cells<T: Copy + Into<f64>>(&mut self, tree: &Tree, cells: &[T], block: &Block) {
         let width = block.width;
-        if self.selected.len() < ABREAST / 2 {
+        if self.selected.len() < FEWEST_ABREAST {
             for &row in &self.selected {
                 let leaf = tree.route(|feature| cells[row as usize * width + feature].into());
                 self.reached[row as usize] = leaf.first_child() as u32;
             }
             return;
         }
-        match block.splits {
-            Splits::Numbers => self.walk_abreast(tree, cells, width, Node::branch_on_number),
-            Splits::NumbersWithGaps => {
-                self.walk_abreast(tree, cells, width, Node::branch_on_number_or_gap)
-            }
-            Splits::Any => self
-                .walk_abreast(tree, cells, width, |node, value| node.branch(value, &tree.levels)),
+        match (block.has_gaps, block.has_levels, !tree.sets.is_empty()) {
+            (false, false, _) => self.walk_abreast::<T, false, false, false>(tree, cells, width),
+            (true, false, _) => self.walk_abreast::<T, true, false, false>(tree, cells, width),
+            (false, true, false) => self.walk_abreast::<T, false, true, false>(tree, cells, width),
+            (true, true, false) => self.walk_abreast::<T, true, true, false>(tree, cells, width),
+            (false, true, true) => self.walk_abreast::<T, false, true, true>(tree, cells, width),
+            (true, true, true) => self.walk_abreast::<T, true, true, true>(tree, cells, width),
         }
     }
 
+    /// The flags are those of [`Node::branch`]: each case that it must allow for costs time.
     #[allow(unsafe_code)]
     #[inline(never)]
-    fn walk_abreast<T: Copy + Into<f64>>(
+    fn walk_abreast<
+        T: Copy + Into<f64>,
+        const GAPS: bool,
+        const LEVELS: bool,
+        const APART: bool,
+    >(
         &mut self,
         tree: &Tree,
         cells: &[T],
         width: usize,
-        branch: impl Fn(Node, f64) -> usize,
     ) {
         assert!(tree.features <= width && self.reached.len() * width <= cells.len());
         let Self { selected, walking, reached, .. } = self;
-        let (nodes, reached) = (&*tree.nodes, reached.as_mut_slice());
+        let (nodes, sets, reached) = (&*tree.nodes, &*tree.sets, reached.as_mut_slice());
         walking.clear();
         walking.extend(selected.iter().map(|&row| Cursor { row, node: 0 }));
         // Few rows arrive sooner than they would in a balanced tree.
-        let mut steps = tree.leaf_count().ilog2() as usize;
+        let balanced = tree.leaf_count().ilog2() as usize;
+        let mut steps = if tree.depth() <= balanced + 2 { tree.depth() } else { balanced };
         while let Some(&last) = walking.last() {
             let count = walking.len();
             walking.resize(count.next_multiple_of(ABREAST), last);
@@ -112,7 +120,8 @@ impl Walker {
                         // SAFETY: by the assertion above, the row and the feature are in range.
                         let value =
                             unsafe { *cells.as_ptr().add(starts[lane]).add(node.feature()) };
-                        at[lane] = node.first_child() + branch(node, value.into());
+                        at[lane] = node.first_child()
+                            + node.branch::<GAPS, LEVELS, APART>(value.into(), sets);
                     }
                 }
                 for lane in 0..ABREAST {

@@ -11,7 +11,7 @@ use super::contributions::{Contributions, Sums};
 use super::histogram::{Addends, Histogram};
 use super::judge::Judge;
 use super::sorted::Entries;
-use crate::vector::{PADDING, first_bits, load};
+use crate::vector::{PADDING, first_bits, for_each_bit, load};
 
 const MOST_BUCKETS: usize = 1024;
 
@@ -138,13 +138,5 @@ impl Refiner {
                 }
             });
         }
-    }
-}
-
-#[inline(always)]
-fn for_each_bit(mut bits: u64, mut visit: impl FnMut(usize)) {
-    while bits != 0 {
-        visit(bits.trailing_zeros() as usize);
-        bits &= bits - 1;
     }
 }

@@ -210,10 +210,15 @@ impl Contributions {
     }
 
     #[inline]
+    pub fn class_of(&self, row: usize) -> usize {
+        self.class_ends.partition_point(|&end| end <= row)
+    }
+
+    #[inline]
     pub fn add_row(&self, row: usize, sums: &mut Sums) {
         sums.mass += self.masses[row];
         if self.has_classes() {
-            sums.channels[self.class_ends.partition_point(|&end| end <= row)] += self.masses[row];
+            sums.channels[self.class_of(row)] += self.masses[row];
         }
         for (sum, amounts) in sums.channels.iter_mut().zip(&self.amounts) {
             *sum += amounts[row];

@@ -153,8 +153,8 @@ impl Judge {
         };
         self.impurity = impurity;
         self.rounder = 1.5 * power_of_two(52) / scale_to_bits(impurity, GAIN_BITS);
-        self.ceiling =
-            if node.has_classes() { self.round(impurity.max(0.0)) } else { f64::INFINITY };
+        let is_attainable = node.has_classes() || self.formula == Formula::Quadratic;
+        self.ceiling = if is_attainable { self.round(impurity.max(0.0)) } else { f64::INFINITY };
     }
 
     /// What one unit of gain is in the terms of the bag's weights and numbers.
@@ -228,7 +228,7 @@ impl Judge {
         self.floor = ((gain - self.rounder * power_of_two(-50)) * (1.0 - 1e-5)).max(0.0) as f32;
     }
 
-    /// Each formula gives the same bits when the sides are swapped.
+    /// `None` if the split cannot win. Each formula gives the same bits when the sides are swapped.
     #[inline]
     fn gain(&self, left: f64, right: f64) -> Option<f64> {
         let node = &self.node;
@@ -247,6 +247,17 @@ impl Judge {
                 classes - (self.x_log_x(left) + self.x_log_x(right)) - self.baseline
             }
             Formula::Deviance { allows_zero } => {
+                // Spares the logarithms: x·ln(x/e) − x + e ≤ (x − e)² / (e + min(x, e)).
+                let at_most = |sum: f64, expected: f64| {
+                    (sum - expected).powi(2) / (expected + sum.min(expected)).max(f64::MIN_POSITIVE)
+                };
+                let both = |(l, r): (f64, f64)| {
+                    let mean = (l + r) / (left + right);
+                    at_most(l, mean * left) + at_most(r, mean * right)
+                };
+                if sides.clone().map(both).sum::<f64>() < f64::from(self.floor) {
+                    return None;
+                }
                 let term = |(l, r): (f64, f64)| {
                     (allows_zero || l.min(r) > 0.0)
                         .then(|| deviance_term(l, left) + deviance_term(r, right))

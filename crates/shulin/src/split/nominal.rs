@@ -54,12 +54,12 @@ impl Nominal {
         self.levels.clear();
         self.cells.clear();
         if !node.has_classes() {
-            self.add_masses(keys, &node.masses[..node.len], None);
+            self.add_masses(keys, &node.masses[..node.len], codes, None);
         }
         for channel in 0..node.channels() {
             let (rows, values) = node.channel(channel);
             if node.has_classes() {
-                self.add_masses(&keys[rows.clone()], &values[rows], Some(channel));
+                self.add_masses(&keys[rows.clone()], &values[rows], codes, Some(channel));
                 continue;
             }
             keys.iter()
@@ -76,12 +76,20 @@ impl Nominal {
         self.levels.iter().for_each(|level| self.places[level.code as usize] = NONE);
     }
 
-    fn add_masses(&mut self, keys: &[i32], masses: &[i64], class: Option<usize>) {
+    fn add_masses(&mut self, keys: &[i32], masses: &[i64], codes: usize, class: Option<usize>) {
         let (sums, touched, mut count) = (self.sums.as_mut_slice(), self.touched.as_mut_slice(), 0);
-        for (&key, mass) in keys.iter().zip(masses) {
-            touched[count] = key as u32;
-            count += usize::from(sums[key as usize] == 0);
-            sums[key as usize] += mass;
+        if masses.len() > 2 * codes {
+            keys.iter().zip(masses).for_each(|(&key, mass)| sums[key as usize] += mass);
+            for (code, &sum) in (0..).zip(&sums[..codes]) {
+                touched[count] = code;
+                count += usize::from(sum != 0);
+            }
+        } else {
+            for (&key, mass) in keys.iter().zip(masses) {
+                touched[count] = key as u32;
+                count += usize::from(sums[key as usize] == 0);
+                sums[key as usize] += mass;
+            }
         }
         for &code in &touched[..count] {
             let (mass, place) =
@@ -128,6 +136,7 @@ impl Nominal {
 
     /// Lists the levels with a random subset first, and returns the cut after it.
     pub fn order_at_random(&mut self, candidate: &mut Candidate, stream: &mut Stream) -> i32 {
+        self.levels.sort_unstable_by_key(|level| level.code);
         loop {
             let cut = self.order_by_side(candidate, |_| stream.below(2) == 0);
             if (0..self.levels.len() as i32 - 1).contains(&cut) {

@@ -196,6 +196,7 @@ struct Cuts<'k, S: Simd, const N: usize> {
 impl<S: Simd, const N: usize> Cuts<'_, S, N> {
     /// For each column of values and each cut, the sum over those of `rows` that it sends left.
     #[inline(always)]
+    #[allow(clippy::needless_range_loop, reason = "the indices address several arrays")]
     fn sum_left<const COLUMNS: usize>(
         self,
         simd: S,

@@ -211,9 +211,14 @@ impl<'p> Searcher<'p> {
                     && !coded.has_gaps;
                 if stored == 0 {
                     return false;
-                } else if can_skip_zeros && 8 * stored < len {
+                } else if can_skip_zeros && sparse::are_few(stored, len) {
                     candidate.lacks_keys = true;
-                    sparse::search(column, &mut self.entries, candidate.entrant, &mut self.judge);
+                    sparse::search(
+                        column.zero as i32,
+                        &mut self.entries,
+                        candidate.entrant,
+                        &mut self.judge,
+                    );
                     return true;
                 }
                 sparse::fill_keys(column, &self.entries, &mut candidate.keys[..len])
@@ -235,10 +240,10 @@ impl<'p> Searcher<'p> {
         }
         if plan.algorithm == Algorithm::Extra {
             let candidate = &self.slots[slot];
-            let drawn = random_cut::draw(candidate, &coded.values, stream);
-            let (threshold, cut) = drawn.unwrap_or((f64::INFINITY, candidate.low));
+            let drawn = random_cut::draw(candidate, coded, stream);
+            let cut = drawn.map_or(candidate.low, |(_, cut)| cut);
             for slot in std::iter::once(slot).chain(twin.filter(|_| drawn.is_some())) {
-                self.slots[slot].threshold = Some(threshold);
+                self.slots[slot].threshold = drawn.map(|(threshold, _)| threshold);
                 random_cut::offer(simd, &self.slots[slot], cut, &mut self.judge);
             }
             return true;
@@ -287,6 +292,14 @@ impl<'p> Searcher<'p> {
         let span = (candidate.high - candidate.low) as usize + 1;
         let most_buckets = forced()
             .map_or_else(|| buckets::buckets_for(&judge.node, span), |(_, buckets)| buckets);
+        // A wide bucket that holds most rows would have to be opened and sorted.
+        if span > most_buckets {
+            let (len, entries) = (judge.node.len, &mut self.entries);
+            if let Some(common) = dispatch!(self.problem.level, simd => sparse::collect_uncommon(simd, &candidate.keys, len, entries))
+            {
+                return sparse::search(common, entries, candidate.entrant, judge);
+            }
+        }
         dispatch!(self.problem.level, simd => buckets::bound(simd, candidate, &self.addends, most_buckets, judge));
         self.pending.push(slot);
         self.pending.retain(|&slot| self.slots[slot].histogram.top_bound >= self.judge.floor);

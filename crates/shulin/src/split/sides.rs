@@ -22,16 +22,19 @@ pub(crate) struct Found {
 
 pub(crate) enum Boundary {
     Threshold(f64),
-    /// The threshold lies between the values of these two rows of the table.
-    BetweenRows(u32, u32),
+    /// The threshold lies between the values of these two rows of the table; one may have been drawn.
+    BetweenRows([u32; 2], Option<f64>),
     /// As in [`Rule::Levels`](crate::Rule::Levels).
     Levels(Vec<u32>),
 }
 
-/// A threshold with `below <= threshold < above`: the midpoint, where there is one. Beside an
-/// infinity, it leaves every finite value on the finite side.
+/// A threshold with `below <= threshold < above`: the drawn one if it is such, else the midpoint
+/// where there is one. Beside an infinity, that leaves every finite value on the finite side.
 #[inline]
-pub(crate) fn threshold_between(below: f64, above: f64) -> f64 {
+pub(crate) fn threshold_between(below: f64, above: f64, drawn: Option<f64>) -> f64 {
+    if let Some(drawn) = drawn.filter(|drawn| (below..above).contains(drawn)) {
+        return drawn + 0.0;
+    }
     let middle = if above == f64::INFINITY { f64::MAX } else { below.midpoint(above) };
     if middle < above { middle + 0.0 } else { below + 0.0 }
 }
@@ -64,20 +67,17 @@ pub(super) fn take_sides<S: Simd>(
             [right, left][missing].iter().map(|&code| coded.values[code as usize] as u32).collect();
         listed.sort_unstable();
         Boundary::Levels(listed)
-    } else if let Some(threshold) = winner.threshold {
-        Boundary::Threshold(threshold)
     } else if winner.gaps == Gaps::Right && above == winner.high {
         Boundary::Threshold(f64::INFINITY)
     } else if !coded.values.is_empty() {
         Boundary::Threshold(threshold_between(
             coded.values[below as usize],
             coded.values[above as usize],
+            winner.threshold,
         ))
     } else {
-        Boundary::BetweenRows(
-            rows[find(simd, &winner.keys, below)],
-            rows[find(simd, &winner.keys, above)],
-        )
+        let (below, above) = (find(simd, &winner.keys, below), find(simd, &winner.keys, above));
+        Boundary::BetweenRows([rows[below], rows[above]], winner.threshold)
     };
     let (left_rows, gain) = (node.count(best.left_mass), best.gain * judge.gain_unit());
     Found { feature: winner.feature, boundary, missing, left_rows, gain, values: best.values }

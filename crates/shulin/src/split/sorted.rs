@@ -2,13 +2,18 @@
 //! vector bound, and the few rows that the other searches leave undecided.
 
 use super::candidate::Candidate;
-use super::judge::{Entrant, Judge};
+use super::judge::{Entrant, Formula, Judge};
 
 /// A key and a row's position in the node, which sort in that order.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Entry(u64);
 
 impl Entry {
+    #[inline]
+    fn new(key: i32, row: usize) -> Self {
+        Self((key as u64) << 32 | row as u64)
+    }
+
     #[inline]
     pub fn key(self) -> i32 {
         (self.0 >> 32) as i32
@@ -35,7 +40,19 @@ impl Entries {
 
     #[inline]
     pub fn push(&mut self, key: i32, row: usize) {
-        self.entries.push(Entry((key as u64) << 32 | row as u64));
+        self.entries.push(Entry::new(key, row));
+    }
+
+    /// Lists the rows for which `wanted` holds, out of at most `most`, without a branch on it.
+    #[inline]
+    pub fn set_to(&mut self, most: usize, rows: impl Iterator<Item = (i32, usize, bool)>) {
+        self.entries.resize(most + 1, Entry::default());
+        let mut kept = 0;
+        for (key, row, wanted) in rows {
+            self.entries[kept] = Entry::new(key, row);
+            kept += usize::from(wanted);
+        }
+        self.entries.truncate(kept);
     }
 
     /// In order of key, once [`sort`](Self::sort) has been called.
@@ -84,10 +101,59 @@ pub(super) fn search(candidate: &Candidate, entries: &mut Entries, judge: &mut J
 
 /// Moves rows to the left side in order, offering a cut after the last row with each key.
 pub(super) fn sweep(entries: &[Entry], entrant: Entrant, judge: &mut Judge) {
+    let is_last =
+        |index: usize| entries.get(index + 1).is_none_or(|next| next.key() != entries[index].key());
+    let mut screen = GiniScreen::new(judge, entries.len());
     for (index, entry) in entries.iter().enumerate() {
-        judge.add_to_left(entry.row());
-        if entries.get(index + 1).is_none_or(|next| next.key() != entry.key()) {
+        match &mut screen {
+            Some(screen) => screen.add_to_left(entry.row(), judge),
+            None => judge.add_to_left(entry.row()),
+        }
+        if is_last(index) && screen.as_ref().is_none_or(|screen| screen.lets_pass(judge)) {
             judge.offer(entrant, entry.key());
         }
+    }
+}
+
+/// Judging a cut visits every class. With many, running sums of squares rule out most cuts first.
+struct GiniScreen {
+    /// Σ (class weight)² on each side, never below the truth.
+    left: f64,
+    right: f64,
+    /// The whole node's Σ (class weight)² / weight.
+    baseline: f64,
+}
+
+impl GiniScreen {
+    #[inline]
+    fn new(judge: &Judge, rows: usize) -> Option<Self> {
+        let node = &judge.node;
+        if judge.formula != Formula::Quadratic || node.class_ends.len() <= 3 || rows <= 2 {
+            return None;
+        }
+        let weight = node.weight(node.whole.mass);
+        let rounding = (rows + node.channels()) as f64 * 4.0 * f64::EPSILON * weight * weight;
+        let (mut left, mut right) = (rounding, rounding);
+        for (&own, &whole) in judge.left.channels.iter().zip(&node.whole.channels) {
+            left += node.weight(own).powi(2);
+            right += node.weight(whole - own).powi(2);
+        }
+        Some(Self { left, right, baseline: weight - judge.impurity })
+    }
+
+    #[inline]
+    fn add_to_left(&mut self, row: usize, Judge { node, left, .. }: &mut Judge) {
+        let (class, mass) = (node.class_of(row), node.masses[row]);
+        let (moved, before) = (node.weight(mass), left.channels[class]);
+        self.left += moved * (2.0 * node.weight(before) + moved);
+        self.right -= moved * (2.0 * node.weight(node.whole.channels[class] - before) - moved);
+        left.channels[class] += mass;
+        left.mass += mass;
+    }
+
+    #[inline]
+    fn lets_pass(&self, Judge { node, left, floor, .. }: &Judge) -> bool {
+        let (left, right) = (node.weight(left.mass), node.weight(node.whole.mass - left.mass));
+        self.left * right + self.right * left >= (self.baseline + f64::from(*floor)) * left * right
     }
 }

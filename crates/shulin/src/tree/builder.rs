@@ -10,7 +10,7 @@ pub struct TreeBuilder<'s> {
     schema: &'s Schema,
     width: usize,
     nodes: Vec<Node>,
-    levels: Vec<u32>,
+    sets: Vec<u32>,
     leaves: Leaves,
     /// The index and depth of each node yet to be given, the next one last.
     open: Vec<(u32, u32)>,
@@ -25,7 +25,7 @@ impl<'s> TreeBuilder<'s> {
             schema,
             width: schema.width(),
             nodes,
-            levels: Vec::new(),
+            sets: Vec::new(),
             leaves: Leaves::default(),
             open,
             depth: 0,
@@ -54,7 +54,7 @@ impl<'s> TreeBuilder<'s> {
         }
         let tree = Tree {
             nodes: self.nodes.as_slice().into(),
-            levels: self.levels.as_slice().into(),
+            sets: self.sets.as_slice().into(),
             leaves: self.leaves.clone(),
             records: records.into(),
             depth: std::mem::take(&mut self.depth) as usize,
@@ -62,7 +62,7 @@ impl<'s> TreeBuilder<'s> {
             width: self.width,
         };
         self.nodes.truncate(1);
-        self.levels.clear();
+        self.sets.clear();
         self.leaves.clear();
         self.open.push((0, 0));
         Ok(tree)
@@ -73,7 +73,8 @@ impl<'s> TreeBuilder<'s> {
     pub(crate) fn push_split(&mut self, split: &Split) -> u32 {
         let (index, depth) = self.open.pop().expect("a node is open");
         let first_child = self.nodes.len() as u32;
-        self.nodes[index as usize] = Node::new_split(split, first_child, &mut self.levels);
+        let levels = self.schema.features()[split.feature].kind.levels().map_or(0, <[String]>::len);
+        self.nodes[index as usize] = Node::new_split(split, levels, first_child, &mut self.sets);
         for child in (0..split.children() as u32).rev() {
             self.nodes.push(Node::default());
             self.open.push((first_child + child, depth + 1));

@@ -21,8 +21,8 @@ use crate::data::{Schema, Task};
 pub struct Tree {
     /// The root is first, and a split's children are neighbours.
     pub(crate) nodes: Box<[Node]>,
-    /// The lists of levels that nominal splits refer to.
-    pub(crate) levels: Box<[u32]>,
+    /// The sets of levels that are too large for their nodes.
+    pub(crate) sets: Box<[u32]>,
     pub(crate) leaves: Leaves,
     records: Box<[f64]>,
     depth: usize,
@@ -61,7 +61,7 @@ impl Tree {
     pub fn parts(&self) -> impl Iterator<Item = Part<'_>> {
         self.pre_order().map(|node| match node.leaf() {
             Some(leaf) => Part::Leaf(self.leaves.get(leaf)),
-            None => Part::Split(node.split(&self.levels)),
+            None => Part::Split(node.split(&self.sets)),
         })
     }
 
@@ -98,8 +98,12 @@ impl Tree {
     pub(crate) fn route(&self, value_of: impl Fn(usize) -> f64) -> Node {
         let mut node = self.nodes[0];
         while !node.is_leaf() {
-            node = self.nodes
-                [node.first_child() + node.branch(value_of(node.feature()), &self.levels)];
+            let value = value_of(node.feature());
+            let branch = match self.sets.is_empty() {
+                true => node.branch::<true, true, false>(value, &[]),
+                false => node.branch::<true, true, true>(value, &self.sets),
+            };
+            node = self.nodes[node.first_child() + branch];
         }
         node
     }

@@ -1,7 +1,10 @@
 //! A node in sixteen bytes, in the form that prediction walks without branches.
 
 use std::borrow::Cow;
+use std::hint::select_unpredictable;
 use std::ops::Range;
+
+use crate::vector::for_each_bit;
 
 /// How a split sends a row to a child.
 #[derive(Clone, Debug, PartialEq)]
@@ -35,7 +38,7 @@ impl Split<'_> {
 #[derive(Clone, Copy, Debug, Default)]
 #[repr(C)]
 pub(crate) struct Node {
-    /// A threshold, a mask of levels, the place of a list of levels, or a leaf's numbers inside a
+    /// A threshold, bits for levels, the start and length of a set, or a leaf's numbers inside a
     /// NaN. No value exceeds a NaN, and a leaf is its own first child, so a walk stays there.
     test: u64,
     /// The feature, below the flags.
@@ -43,10 +46,15 @@ pub(crate) struct Node {
     first_child: u32,
 }
 
-const LEAF: u32 = 1 << 28;
-const LEVEL_LIST: u32 = 1 << 29;
-const LEVEL_MASK: u32 = 1 << 30;
+const LEAF: u32 = 1 << 27;
+/// The test is a bit per level, after one for missing values, and a set bit means "go right".
+const HAS_LEVELS: u32 = 1 << 28;
+/// Those bits are in the tree's sets.
+const BITS_APART: u32 = 1 << 29;
+/// The tree's sets list the levels of [`Rule::Levels`], where bits would be many and nearly alike.
+const LISTED_APART: u32 = 1 << 30;
 const MISSING_GOES_RIGHT: u32 = 1 << 31;
+const MOST_BITS: usize = 256;
 const QUIET_NAN: u64 = 0x7ff8 << 48;
 /// A leaf's sole class, plus one, lies between its index and the NaN's own bits.
 const SOLE_CLASS_LIMIT: u32 = 1 << 19;
@@ -64,16 +72,26 @@ impl Node {
         }
     }
 
-    /// A long list of levels is appended to `lists`.
-    pub fn new_split(split: &Split, first_child: u32, lists: &mut Vec<u32>) -> Self {
+    /// `levels` is how many the feature has. A set too large for the node is appended to `sets`.
+    pub fn new_split(split: &Split, levels: usize, first_child: u32, sets: &mut Vec<u32>) -> Self {
+        let start = sets.len();
+        let place = |sets: &[u32]| (start as u64) << 32 | (sets.len() - start) as u64;
         let (test, form) = match &split.rule {
             Rule::AtMost(threshold) => (threshold.to_bits(), 0),
-            Rule::Levels(levels) if levels.iter().all(|&level| level < 64) => {
-                (levels.iter().fold(0, |mask, level| mask | 1 << level), LEVEL_MASK)
+            Rule::Levels(listed) if levels < 64 => {
+                let unlisted = (split.missing as u64).wrapping_neg();
+                (listed.iter().fold(unlisted, |bits, level| bits ^ 2 << level), HAS_LEVELS)
             }
-            Rule::Levels(levels) => {
-                lists.extend_from_slice(levels);
-                (((lists.len() - levels.len()) as u64) << 32 | levels.len() as u64, LEVEL_LIST)
+            Rule::Levels(listed) if levels < MOST_BITS.max(64 * listed.len()) => {
+                sets.resize(start + levels / 32 + 1, (split.missing as u32).wrapping_neg());
+                listed.iter().for_each(|level| {
+                    sets[start + (level + 1) as usize / 32] ^= 1 << ((level + 1) % 32)
+                });
+                (place(sets), HAS_LEVELS | BITS_APART)
+            }
+            Rule::Levels(listed) => {
+                sets.extend_from_slice(listed);
+                (place(sets), LISTED_APART)
             }
         };
         let missing = if split.missing == 1 { MISSING_GOES_RIGHT } else { 0 };
@@ -120,45 +138,48 @@ impl Node {
         self.first_child()..self.first_child() + if self.is_leaf() { 0 } else { 2 }
     }
 
-    /// The child for a value that is not missing, if the node is a leaf or has a threshold.
+    /// The child that a value goes to; 0 at a leaf. Without `GAPS` no number may be missing,
+    /// without `LEVELS` no split may be nominal, and without `APART` the tree may have no `sets`.
     #[inline(always)]
-    pub fn branch_on_number(self, value: f64) -> usize {
-        usize::from(value > f64::from_bits(self.test))
-    }
-
-    /// The child for any value, if the node is a leaf or has a threshold.
-    #[inline(always)]
-    pub fn branch_on_number_or_gap(self, value: f64) -> usize {
-        self.branch_on_number(value) | (usize::from(value.is_nan()) & self.missing())
-    }
-
-    /// The child for any value at any node; 0 at a leaf.
-    #[inline(always)]
-    pub fn branch(self, value: f64, lists: &[u32]) -> usize {
-        // The low bits of this sum are a level's position, and a NaN's lie beyond every level.
-        const LOW_BITS: f64 = (1u64 << 52) as f64;
-        let level = (value + LOW_BITS).to_bits().wrapping_sub(LOW_BITS.to_bits());
-        if self.tag & LEVEL_LIST != 0 {
-            let is_listed =
-                self.list(lists).binary_search_by_key(&level, |&listed| listed.into()).is_ok();
-            return usize::from(is_listed) ^ self.missing();
+    pub fn branch<const GAPS: bool, const LEVELS: bool, const APART: bool>(
+        self,
+        value: f64,
+        sets: &[u32],
+    ) -> usize {
+        let by_number = usize::from(value > f64::from_bits(self.test))
+            | (usize::from(GAPS & value.is_nan()) & self.missing());
+        if !LEVELS {
+            return by_number;
         }
-        let is_listed = usize::from(level < 64) & (self.test >> (level % 64)) as usize;
-        let by_level = is_listed ^ self.missing();
-        std::hint::select_unpredictable(
-            self.tag & LEVEL_MASK != 0,
-            by_level,
-            self.branch_on_number_or_gap(value),
-        )
+        // The low bits of this sum are one more than a level's position, and zero for NaN.
+        let bit = (value + ((1_u64 << 52) + 1) as f64).to_bits() as u32;
+        let mut by_level = self.test.wrapping_shr(bit);
+        if APART {
+            if self.tag & LISTED_APART != 0 {
+                return usize::from(self.set(sets).binary_search(&bit.wrapping_sub(1)).is_ok())
+                    ^ self.missing();
+            }
+            let is_apart = self.tag & BITS_APART != 0;
+            let word = sets
+                [select_unpredictable(is_apart, (self.test >> 32) as usize + bit as usize / 32, 0)];
+            by_level = select_unpredictable(is_apart, word.wrapping_shr(bit).into(), by_level);
+        }
+        select_unpredictable(self.tag & HAS_LEVELS != 0, by_level as usize & 1, by_number)
     }
 
-    pub fn split(self, lists: &[u32]) -> Split<'_> {
-        let rule = match self.tag & (LEVEL_LIST | LEVEL_MASK) {
-            0 => Rule::AtMost(f64::from_bits(self.test)),
-            LEVEL_MASK => {
-                Rule::Levels((0..64).filter(|level| self.test >> level & 1 == 1).collect())
+    pub fn split(self, sets: &[u32]) -> Split<'_> {
+        let own_words = [self.test as u32, (self.test >> 32) as u32];
+        let rule = if self.tag & LISTED_APART != 0 {
+            Rule::Levels(self.set(sets).into())
+        } else if self.tag & HAS_LEVELS != 0 {
+            let words = if self.tag & BITS_APART != 0 { self.set(sets) } else { &own_words };
+            let (unlisted, mut listed) = ((self.missing() as u32).wrapping_neg(), Vec::new());
+            for (word, first) in words.iter().zip((0..).step_by(32)) {
+                for_each_bit((word ^ unlisted).into(), |bit| listed.push(first + bit as u32 - 1));
             }
-            _ => Rule::Levels(self.list(lists).into()),
+            Rule::Levels(listed.into())
+        } else {
+            Rule::AtMost(f64::from_bits(self.test))
         };
         Split { feature: self.feature(), rule, missing: self.missing() }
     }
@@ -169,7 +190,7 @@ impl Node {
     }
 
     #[inline(always)]
-    fn list(self, lists: &[u32]) -> &[u32] {
-        &lists[(self.test >> 32) as usize..][..self.test as u32 as usize]
+    fn set(self, sets: &[u32]) -> &[u32] {
+        &sets[(self.test >> 32) as usize..][..self.test as u32 as usize]
     }
 }

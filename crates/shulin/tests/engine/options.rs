@@ -15,8 +15,9 @@ fn gain(nodes: &[NodeReport], node: &NodeReport) -> f64 {
 #[test]
 fn every_limit_holds_and_bites() {
     let table = mixed_table(1, 500);
+    type Limit = fn(ForestBuilder) -> ForestBuilder;
     type Holds = fn(&[NodeReport], &NodeReport) -> bool;
-    let limits: [(fn(ForestBuilder) -> ForestBuilder, Holds); 5] = [
+    let limits: [(Limit, Holds); 5] = [
         (|builder| builder.min_leaf(0.05), |_, node| node.rows >= 25),
         (|builder| builder.min_split(40), |_, node| node.split.is_none() || node.rows >= 40),
         (|builder| builder.min_leaf_weight(0.1), |_, node| node.weight >= 50.0),
@@ -54,8 +55,10 @@ fn monotone_constraints_hold_everywhere() {
     let truth: Vec<f64> =
         (0..500).map(|i| 2.0 + a[i] - b[i] + (12.0 * a[i]).sin() / 2.0 + noise[i]).collect();
     let classes: Vec<f64> = truth.iter().map(|&value| f64::from(value > 2.5)).collect();
-    let gappy: Vec<f64> =
-        a.iter().map(|&value| if (value * 1e4) as u32 % 9 == 0 { NAN } else { value }).collect();
+    let gappy: Vec<f64> = a
+        .iter()
+        .map(|&value| if ((value * 1e4) as u32).is_multiple_of(9) { NAN } else { value })
+        .collect();
     let (grid_a, grid_b): (Vec<f64>, Vec<f64>) =
         (0..900).map(|at| (f64::from(at / 30) / 29.0, f64::from(at % 30) / 29.0)).unzip();
     for criterion in [
@@ -108,6 +111,29 @@ fn extra_trees_draw_thresholds_evenly_over_values() {
         .unwrap();
     let is_low = |&tree: &usize| matches!(forest.describe_tree(tree)[0].split.as_ref().unwrap().rule, Rule::AtMost(at) if at < 25.0);
     assert_close((0..2000).filter(is_low).count() as f64 / 2000.0, 0.25, 0.04);
+}
+
+#[test]
+fn extra_trees_on_many_values_are_even_and_route_their_own_rows() {
+    let even = uniform(1, 2000);
+    let squares: Vec<f64> = even.iter().map(|value| 1e9 + value * value).collect();
+    let builder = single_tree(Task::Regression).algorithm(Algorithm::Extra);
+    let stumps = builder
+        .clone()
+        .trees(2000)
+        .max_depth(1)
+        .fit(&numbers(&[("x", &squares), ("y", &even)]), y())
+        .unwrap();
+    let is_low = |&tree: &usize| matches!(stumps.describe_tree(tree)[0].split.as_ref().unwrap().rule, Rule::AtMost(at) if at < 1e9 + 0.25);
+    assert_close((0..2000).filter(is_low).count() as f64 / 2000.0, 0.25, 0.04);
+
+    let clustered = (0..2000).map(|row| f64::from(row % 2) + f64::from(row) * 1e-15);
+    let far_apart = even.iter().map(|value| (1400.0 * value - 700.0).exp());
+    for mut x in [clustered.collect::<Vec<f64>>(), far_apart.collect()] {
+        x[..5].copy_from_slice(&[f64::NEG_INFINITY, f64::INFINITY, NAN, f64::MAX, f64::MIN]);
+        let table = numbers(&[("x", &x), ("y", &even)]);
+        assert_eq!(builder.fit(&table, y()).unwrap().predict(&table).unwrap().values(), even);
+    }
 }
 
 #[test]

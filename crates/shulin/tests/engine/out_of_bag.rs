@@ -13,9 +13,11 @@ fn each_row_is_predicted_by_exactly_the_trees_that_did_not_see_it() {
             (forest.out_of_bag(&table).unwrap(), forest.samples(None).unwrap());
         let by_tree: Vec<_> =
             (0..140).map(|tree| forest.select(tree..tree + 1).predict(&table).unwrap()).collect();
-        for row in 0..400 {
+        for (row, predicted) in
+            results.predictions.values().chunks(forest.schema().width()).enumerate()
+        {
             let absent: Vec<usize> = (0..140).filter(|&tree| samples[tree][row] == 0).collect();
-            for (at, &found) in results.predictions.row(row).iter().enumerate() {
+            for (at, &found) in predicted.iter().enumerate() {
                 assert_close(
                     found,
                     absent.iter().map(|&tree| by_tree[tree].row(row)[at]).sum::<f64>()

@@ -160,7 +160,7 @@ fn feature(stream: &mut Stream, rows: usize, allows_levels: bool) -> Feature {
         0 => stream.fraction() - 0.5,
         1 => stream.below(30) as f64 / 10.0 - 1.0,
         2 => (1.0 / stream.fraction()).floor(),
-        3 => 1e9 + row as f64 * 1e-6 + if row % 40 == 0 { -2e9 } else { 0.0 },
+        3 => 1e9 + row as f64 * 1e-6 + if row.is_multiple_of(40) { -2e9 } else { 0.0 },
         4 => one_of(
             stream,
             &[
