@@ -12,8 +12,9 @@ from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
 from importlib.metadata import version
 
-import contenders
 import numpy as np
+
+import contenders
 import workloads
 from contenders import Run, UnsupportedError
 from workloads import Workload

@@ -12,6 +12,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+
 from workloads import RSCRIPT, Workload, as_numbers
 
 Predict = Callable[[Any], Any]

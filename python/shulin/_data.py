@@ -55,8 +55,8 @@ def label_text(label: Any) -> str:
 
 
 def readable(array: Array) -> Array:
-    """The same numbers, copied only if the engine cannot read them where they are."""
-    if array.dtype in _NATIVE_TYPES and array.flags.aligned:
+    """The same numbers, copied only if the engine cannot read their type."""
+    if array.dtype in _NATIVE_TYPES:
         return array
     return array.view(np.uint8) if array.dtype == np.bool_ else array.astype(np.float64)
 

@@ -6,10 +6,11 @@ import dask.dataframe as dd
 import numpy as np
 import pandas as pd
 import pytest
-import shulin
-import shulin.dask
 from distributed import Client, LocalCluster, WorkerPlugin
 from numpy.testing import assert_array_equal
+
+import shulin
+import shulin.dask
 
 
 @pytest.fixture(scope="module")

@@ -5,8 +5,9 @@ import onnx
 import onnxruntime
 import pandas as pd
 import pytest
-import shulin
 from numpy.testing import assert_allclose, assert_array_equal
+
+import shulin
 
 
 @pytest.mark.parametrize(

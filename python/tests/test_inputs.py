@@ -9,9 +9,10 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
-import shulin
 from numpy.testing import assert_array_equal
 from scipy import sparse
+
+import shulin
 
 
 def forest():

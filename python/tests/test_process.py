@@ -7,8 +7,9 @@ import threading
 
 import numpy as np
 import pytest
-import shulin
 from numpy.testing import assert_array_equal
+
+import shulin
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="needs fork and POSIX signals")
 

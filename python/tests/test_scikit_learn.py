@@ -7,7 +7,6 @@ import pickle
 import joblib
 import numpy as np
 import pytest
-import shulin
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn import ensemble, tree
 from sklearn.calibration import CalibratedClassifierCV
@@ -19,6 +18,8 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
+
+import shulin
 
 NAMES = [name for name in shulin.__all__ if name.endswith(("Classifier", "Regressor"))]
 

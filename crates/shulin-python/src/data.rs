@@ -1,11 +1,32 @@
 //! `shulin._data.Data` as a table that borrows its arrays.
 
-use numpy::{PyReadonlyArray1, PyReadonlyArray2};
+use numpy::{Element, PyReadonlyArray1, PyReadonlyArray2, PyUntypedArray, PyUntypedArrayMethods};
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 use shulin::{Column, LevelOrder, Matrix, Table};
 
 use crate::errors::from_engine;
+
+/// The array, or a copy if Rust may not read it where it lies: a field of a record, or an array
+/// that was unpickled in place inside a message.
+fn aligned<'py>(object: Borrowed<'_, 'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
+    if object.cast::<PyUntypedArray>()?.is_aligned() {
+        Ok(object.to_owned())
+    } else {
+        object.call_method0("copy")
+    }
+}
+
+/// A one-dimensional array, copied.
+struct List<T>(Vec<T>);
+
+impl<'py, T: Element + Copy> FromPyObject<'_, 'py> for List<T> {
+    type Error = PyErr;
+
+    fn extract(object: Borrowed<'_, 'py, PyAny>) -> PyResult<Self> {
+        Ok(Self(aligned(object)?.extract::<PyReadonlyArray1<T>>()?.as_array().to_vec()))
+    }
+}
 
 macro_rules! dense_arrays {
     ($($variant:ident($number:ty)),*) => {
@@ -19,6 +40,7 @@ macro_rules! dense_arrays {
             type Error = PyErr;
 
             fn extract(object: Borrowed<'_, 'py, PyAny>) -> PyResult<Self> {
+                let object = aligned(object)?;
                 $(if let Ok(array) = object.extract() {
                     return Ok(Self::$variant(array));
                 })*
@@ -51,13 +73,7 @@ dense_arrays!(
 
 /// Whether it is compressed by row; its shape; and SciPy's `indptr`, `indices` and `data`.
 #[derive(FromPyObject)]
-struct Sparse<'py>(
-    bool,
-    (usize, usize),
-    PyReadonlyArray1<'py, usize>,
-    PyReadonlyArray1<'py, u32>,
-    PyReadonlyArray1<'py, f64>,
-);
+struct Sparse(bool, (usize, usize), List<usize>, List<u32>, List<f64>);
 
 /// A name, a kind, the values or level codes as one column, and the levels.
 #[derive(FromPyObject)]
@@ -67,19 +83,20 @@ struct NamedColumn<'py>(String, String, Dense<'py>, Vec<String>);
 #[derive(FromPyObject)]
 pub struct Data<'py>(
     Option<Dense<'py>>,
-    Option<Sparse<'py>>,
+    Option<Sparse>,
     Option<Vec<String>>,
     Vec<NamedColumn<'py>>,
 );
 
 impl Data<'_> {
-    pub fn table(&self) -> PyResult<Table<'_>> {
+    /// The sparse matrix, if there is one, moves into the table.
+    pub fn table(&mut self) -> PyResult<Table<'_>> {
         let Self(dense, sparse, names, columns) = self;
         let columns = columns.iter().map(NamedColumn::column).collect::<PyResult<Vec<_>>>()?;
         let matrix = dense
             .as_ref()
             .map(|dense| Ok(dense.matrix()))
-            .or_else(|| sparse.as_ref().map(Sparse::matrix));
+            .or_else(|| sparse.take().map(Sparse::into_matrix));
         let table = match (matrix.transpose().map_err(from_engine)?, names) {
             (None, _) => Table::new(columns),
             (Some(matrix), None) if columns.is_empty() => Ok(Table::from_matrix(matrix)),
@@ -91,16 +108,11 @@ impl Data<'_> {
     }
 }
 
-impl Sparse<'_> {
-    fn matrix(&self) -> shulin::Result<Matrix<'static>> {
-        let Self(by_row, shape, starts, indices, values) = self;
-        let build = if *by_row { Matrix::sparse_rows } else { Matrix::sparse_columns };
-        build(
-            *shape,
-            starts.as_array().to_vec(),
-            indices.as_array().to_vec(),
-            values.as_array().to_vec(),
-        )
+impl Sparse {
+    fn into_matrix<'a>(self) -> shulin::Result<Matrix<'a>> {
+        let Self(by_row, shape, List(starts), List(indices), List(values)) = self;
+        let build = if by_row { Matrix::sparse_rows } else { Matrix::sparse_columns };
+        build(shape, starts, indices, values)
     }
 }
 

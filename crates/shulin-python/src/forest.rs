@@ -33,7 +33,7 @@ impl Forest {
     fn run<R: Send>(
         &self,
         py: Python<'_>,
-        data: &Data,
+        mut data: Data,
         threads: usize,
         work: impl FnOnce(&shulin::Forest, &Table) -> shulin::Result<R> + Send,
     ) -> PyResult<R> {
@@ -78,7 +78,7 @@ impl Forest {
     #[staticmethod]
     fn fit(
         py: Python<'_>,
-        data: Data<'_>,
+        mut data: Data<'_>,
         targets: Vec<String>,
         options: &str,
         first_tree: usize,
@@ -181,7 +181,7 @@ impl Forest {
         data: Data<'_>,
         threads: usize,
     ) -> PyResult<Array<'py, f64>> {
-        let predictions = self.run(py, &data, threads, shulin::Forest::predict)?;
+        let predictions = self.run(py, data, threads, shulin::Forest::predict)?;
         warn_of(py, predictions.warnings())?;
         Ok(predictions.into_values().into_pyarray(py))
     }
@@ -193,7 +193,7 @@ impl Forest {
         data: Data<'_>,
         threads: usize,
     ) -> PyResult<Array<'py, isize>> {
-        let predictions = self.run(py, &data, threads, shulin::Forest::predict)?;
+        let predictions = self.run(py, data, threads, shulin::Forest::predict)?;
         warn_of(py, predictions.warnings())?;
         let positions =
             (0..predictions.rows()).flat_map(|row| predictions.class_positions(row)).flatten();
@@ -207,7 +207,7 @@ impl Forest {
         data: Data<'_>,
         threads: usize,
     ) -> PyResult<(Array<'py, f64>, Array<'py, f64>)> {
-        let results = self.run(py, &data, threads, shulin::Forest::out_of_bag)?;
+        let results = self.run(py, data, threads, shulin::Forest::out_of_bag)?;
         warn_of(py, results.predictions.warnings())?;
         Ok((
             results.predictions.into_values().into_pyarray(py),
@@ -221,7 +221,7 @@ impl Forest {
         data: Data<'_>,
         threads: usize,
     ) -> PyResult<Array<'py, u32>> {
-        Ok(self.run(py, &data, threads, shulin::Forest::apply)?.into_pyarray(py))
+        Ok(self.run(py, data, threads, shulin::Forest::apply)?.into_pyarray(py))
     }
 
     fn paths<'py>(
@@ -230,7 +230,7 @@ impl Forest {
         data: Data<'_>,
         threads: usize,
     ) -> PyResult<(Array<'py, usize>, Array<'py, usize>)> {
-        let (starts, nodes) = self.run(py, &data, threads, shulin::Forest::paths)?;
+        let (starts, nodes) = self.run(py, data, threads, shulin::Forest::paths)?;
         Ok((starts.into_pyarray(py), nodes.into_pyarray(py)))
     }
 
