@@ -9,6 +9,8 @@ from narwhals.stable.v2.dependencies import is_into_dataframe, is_pandas_datafra
 from ._data import Array, Column, Data, Kind, level_column, number_column, readable
 from ._errors import DataError
 
+_WIDE = 32
+
 
 def is_frame(X: Any) -> bool:
     return type(X) is not np.ndarray and is_into_dataframe(X)
@@ -29,8 +31,7 @@ def from_frame(X: Any, positions: list[int], names: list[str]) -> Data:
         )
     if positions != list(range(X.shape[1])):
         X = X.iloc[:, positions]
-    dtypes = set(X.dtypes)
-    if len(dtypes) == 1 and _is_plain_number(dtypes.pop()) and X.shape[1] > 32:
+    if X.shape[1] > _WIDE and len(set(X.dtypes)) == 1 and _is_plain_number(X.dtypes.iloc[0]):
         # pandas usually holds such columns as one array, and visiting each would be slow.
         return Data(readable(X.to_numpy()), None, names, [])
     series = (column for _, column in X.items())
@@ -45,7 +46,7 @@ def _pandas_column(name: str, series: Any) -> Column:
     import pandas as pd
 
     if _is_plain_number(series.dtype):
-        return number_column(name, series.to_numpy())
+        return number_column(name, series.values)
     if isinstance(series.dtype, pd.CategoricalDtype):
         kind: Kind = "ordered" if series.dtype.ordered else "categories"
         return level_column(name, kind, series.array.codes, series.dtype.categories.tolist())
@@ -53,9 +54,10 @@ def _pandas_column(name: str, series: Any) -> Column:
         return _pandas_column(name, series.sparse.to_dense())
     if isinstance(series.dtype, pd.PeriodDtype):
         return _pandas_column(name, series.dt.start_time)
-    content = pd.api.types.infer_dtype(series, skipna=True)
+    is_text = isinstance(series.dtype, pd.StringDtype)
+    content = "string" if is_text else pd.api.types.infer_dtype(series, skipna=True)
     if content in ("string", "boolean", "empty"):
-        codes, levels = series.factorize()
+        codes, levels = series.array.factorize()
         return level_column(name, "text", codes, levels.tolist())
     if content in ("integer", "integer-na", "floating", "mixed-integer-float", "decimal"):
         return number_column(name, series.to_numpy(np.float64, na_value=np.nan))

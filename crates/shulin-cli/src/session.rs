@@ -92,9 +92,8 @@ impl Session {
         let progress = &self.runtime.progress;
         std::thread::scope(|scope| {
             scope.spawn(move || {
-                let style =
-                    ProgressStyle::with_template("{msg} {wide_bar} {pos}/{len}, {eta} left")
-                        .expect("the template is valid");
+                let style = ProgressStyle::with_template("{msg} {bar:30} {pos}/{len}, {eta} left")
+                    .expect("the template is valid");
                 let bar = ProgressBar::no_length().with_style(style).with_message(activity);
                 while finished.recv_timeout(Duration::from_millis(250))
                     == Err(RecvTimeoutError::Timeout)

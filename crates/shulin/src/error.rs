@@ -104,6 +104,8 @@ pub enum WarningKind {
     Identifier,
     /// A column of categories looks like numbers with a few slips.
     NearlyNumeric,
+    /// Two levels of a column look like two spellings of one.
+    SimilarLevels,
     /// New data has levels that training did not.
     UnseenLevels,
     /// Some rows were in every tree's sample.

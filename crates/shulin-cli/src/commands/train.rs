@@ -42,7 +42,7 @@ pub fn train(
     // A column that is still in use was declared on purpose.
     let is_news = |kind| !matches!(kind, WarningKind::Identifier | WarningKind::NearlyNumeric);
     session.warn_of(forest.warnings().iter().filter(|warning| is_news(warning.kind)));
-    let model = Model { conventions: reader.conventions, ..forest.into() };
+    let model = Model { conventions: file.conventions.clone(), ..forest.into() };
     if let Some(output) = &output {
         session.write(Some(output), &model.to_bytes()?)?;
     }

@@ -90,7 +90,8 @@ fn plain_number(field: &str, conventions: &Conventions) -> Option<f64> {
     match text.parse::<f64>() {
         Ok(_)
             if is_code(text)
-                || (conventions.decimal == Some(Decimal::Comma) && text.contains('.')) =>
+                || (conventions.decimal.is_some_and(|mark| mark != Decimal::Point)
+                    && text.contains('.')) =>
         {
             None
         }

@@ -4,17 +4,18 @@ use shulin::{Column, LevelOrder, count_of};
 
 use super::cells::{Cells, Texts};
 use super::spelling::{Spelling, is_code, is_decorated_number, is_missing_marker};
-use super::{Conventions, Declared, Wanted};
+use super::{Conventions, Decimal, Declared, Wanted};
 use crate::error::{Error, Result, shell_word};
 
+/// The column, and whether its numbers have decimal commas.
 pub(super) fn interpret(
     wanted: Wanted,
     cells: Cells,
     conventions: &Conventions,
     lines: &[u64],
-) -> Result<Column<'static>> {
+) -> Result<(Column<'static>, bool)> {
     let Texts { mut distinct, codes } = match cells {
-        Cells::Numbers(numbers) => return Ok(Column::numeric(wanted.name, numbers)),
+        Cells::Numbers(numbers) => return Ok((Column::numeric(wanted.name, numbers), false)),
         Cells::Texts(texts) => texts,
     };
     for text in &mut distinct {
@@ -42,18 +43,23 @@ pub(super) fn interpret(
     };
     if let Some((quantity, values)) = values {
         let cells: Vec<f64> = codes.iter().map(|&code| values[code as usize]).collect();
-        return Ok(if quantity == Quantity::Number {
-            Column::numeric(wanted.name, cells)
-        } else {
-            Column::time(wanted.name, cells)
-        });
+        if quantity == Quantity::Time {
+            return Ok((Column::time(wanted.name, cells), false));
+        }
+        let has_comma = |(text, value): (&String, &f64)| {
+            !value.is_nan() && Spelling::Number(Decimal::Point).read(text) != Some(*value)
+        };
+        return Ok((
+            Column::numeric(wanted.name, cells),
+            distinct.iter().zip(&values).any(has_comma),
+        ));
     }
     let column = Column::from_codes(wanted.name, distinct, codes, LevelOrder::Arbitrary);
     match wanted.declared {
         Some(Declared::Ordered(order)) => {
-            column.ordered(&order).map_err(|error| Error::at_lines(error, lines))
+            Ok((column.ordered(&order).map_err(|error| Error::at_lines(error, lines))?, false))
         }
-        _ => Ok(column),
+        _ => Ok((column, false)),
     }
 }
 
@@ -167,8 +173,15 @@ impl TextColumn<'_> {
                 }
             };
             let (text, name) = (shell_word(text), shell_word(self.name));
+            let is_at_an_end =
+                [self.codes.first(), self.codes.last()].contains(&Some(&(stray as u32)));
+            let hint = if is_at_an_end {
+                "remove the row if it holds titles, units or totals; else "
+            } else {
+                ""
+            };
             let remedy = format!(
-                "fix the cell, treat it as missing with `na` {text}, or train with the column as categories: `nominal` {name}"
+                "{hint}fix the cell, treat it as missing with `na` {text}, or train with the column as categories: `nominal` {name}"
             );
             return Err(self.error_at(stray, Error::new(problem, remedy)));
         }

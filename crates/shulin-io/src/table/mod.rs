@@ -41,6 +41,9 @@ pub enum Decimal {
     Point,
     /// `1.234,5`
     Comma,
+    /// Whichever a column's cells show; if they could be either, the column is refused. The reader
+    /// turns to this once it has seen a decimal comma, since `1.234` is then in doubt.
+    Either,
 }
 
 /// What a source's cells mean. A [`Model`] keeps these, so that new files are read as its training
@@ -82,6 +85,8 @@ pub struct CsvFile {
     pub table: Table<'static>,
     /// The columns that [`CsvReader::keep`] named.
     pub kept: Vec<KeptColumn>,
+    /// The conventions that were given, and what the file itself showed.
+    pub conventions: Conventions,
     /// What the reader left out.
     pub notes: Vec<String>,
     path: PathBuf,
@@ -200,7 +205,7 @@ impl CsvReader {
         choose: impl Fn(&[String], &NameIndex) -> Result<Vec<Wanted<'k>>>,
     ) -> Result<CsvFile> {
         let bytes = std::fs::read(path).map_err(|cause| Error::reading(cause, path))?;
-        let read = || {
+        let read = |conventions: &Conventions| {
             let text = records::decode(&bytes, self.encoding.as_deref())?;
             let records = Records::new(&text, self.delimiter)?;
             let index = NameIndex::new(records.names.iter().map(Into::into).collect());
@@ -239,15 +244,27 @@ impl CsvReader {
             let columns = workers.map(present, |(wanted, cells)| {
                 meaning::interpret(wanted, cells, conventions, &rows.lines)
             })?;
-            let table = Table::new(columns.into_iter().collect::<Result<_>>()?)?;
-            Ok(CsvFile {
-                table,
+            let (columns, commas): (Vec<_>, Vec<bool>) =
+                columns.into_iter().collect::<Result<_>>()?;
+            let file = CsvFile {
+                table: Table::new(columns)?,
                 kept: kept.collect(),
+                conventions: conventions.clone(),
                 notes: rows.notes(),
                 path: path.into(),
                 lines: rows.lines,
-            })
+            };
+            Ok((file, commas.contains(&true)))
         };
-        read().map_err(|error: Error| error.in_file(path))
+        let file =
+            read(conventions).and_then(|(file, has_decimal_commas)| match conventions.decimal {
+                None if has_decimal_commas => Ok(read(&Conventions {
+                    decimal: Some(Decimal::Either),
+                    ..conventions.clone()
+                })?
+                .0),
+                _ => Ok(file),
+            });
+        file.map_err(|error: Error| error.in_file(path))
     }
 }

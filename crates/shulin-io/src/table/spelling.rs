@@ -61,12 +61,12 @@ const TIME_PATTERNS: [&str; 5] = ["", " %H:%M", " %H:%M:%S%.f", " %I:%M %p", " %
 
 impl<'c> Spelling<'c> {
     pub fn of_numbers(conventions: &Conventions) -> Vec<Self> {
-        conventions
-            .decimal
-            .map_or(vec![Decimal::Point, Decimal::Comma], |given| vec![given])
-            .into_iter()
-            .map(Self::Number)
-            .collect()
+        match conventions.decimal {
+            None | Some(Decimal::Either) => {
+                vec![Self::Number(Decimal::Point), Self::Number(Decimal::Comma)]
+            }
+            Some(given) => vec![Self::Number(given)],
+        }
     }
 
     pub fn of_times(conventions: &'c Conventions) -> Vec<Self> {

@@ -90,7 +90,7 @@ fn columns_are_read_by_what_they_mean() {
 
 #[test]
 fn what_is_wrong_or_unclear_is_refused_with_its_place() {
-    let cases: [(&[u8], Option<u64>, &str, &str); 11] = [
+    let cases: [(&[u8], Option<u64>, &str, &str); 12] = [
         (b"id,income\n1,10\n\n2,12k\n3,30\n", Some(4), "\"12k\" is not a number", "`na` 12k"),
         (b"id,income\r1,10\r2,20\r3,a'$(b)\r", Some(4), "is not a number", "`na` \"a'\"'$(b)'"),
         (b"id,price\n1,$10\n2,$20\n", Some(2), "\"$10\" is not a number", "`nominal` price"),
@@ -100,6 +100,7 @@ fn what_is_wrong_or_unclear_is_refused_with_its_place() {
         (b"a,b\n1,x\n2,caf\xe9\n", Some(3), "not UTF-8", "`encoding`"),
         (b"a;b\n1,234;x\n2,500;y\n", Some(2), "two different numbers", "`decimal`"),
         (b"a,b\n01/02/2024,x\n03/04/2024,y\n", Some(2), "two different dates", "`date_format`"),
+        (b"a;b\n1.234;0,5\n2.500;7\n", Some(2), "two different numbers", "`decimal`"),
         (b"x\n1\n\n3\n", Some(3), "blank line", "missing value"),
         (b"a,b,a\n1,2,3\n", None, "share a name: \"a\"", "own name"),
     ];

@@ -190,6 +190,16 @@ impl<'t> Features<'t> {
             NameIndex::new(table.names())
                 .require_all(fields.iter().map(|field| field.name.as_str()))?
         } else if table.matrix_width() == fields.len() {
+            if let (true, ColumnRef::Numbers(matrix, _)) = (schema.is_all_numeric, table.cells(0)) {
+                let columns =
+                    (0..fields.len()).map(|column| BoundColumn::Numbers(matrix, column)).collect();
+                return Ok(Self {
+                    rows: table.rows(),
+                    columns,
+                    matrix: Some(matrix),
+                    warnings: Vec::new(),
+                });
+            }
             (0..fields.len()).collect()
         } else {
             let (given, needed) =

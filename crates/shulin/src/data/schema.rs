@@ -41,6 +41,9 @@ pub struct Schema {
     features: Vec<Field>,
     targets: Vec<Field>,
     named: bool,
+    /// Worked out once, since predicting one row should not visit every feature.
+    pub(crate) is_all_numeric: bool,
+    pub(crate) has_nominal: bool,
 }
 
 impl Schema {
@@ -60,7 +63,9 @@ impl Schema {
         let names: Vec<&str> =
             features.iter().chain(&targets).map(|field| field.name.as_str()).collect();
         NameIndex::check_distinct(&names)?;
-        Ok(Self { features, targets, named })
+        let is_all_numeric = features.iter().all(|field| field.kind == Kind::Numeric);
+        let has_nominal = features.iter().any(|field| matches!(field.kind, Kind::Nominal(_)));
+        Ok(Self { features, targets, named, is_all_numeric, has_nominal })
     }
 
     /// The features, in the order that splits number them.

@@ -1,7 +1,9 @@
 //! Decides which columns are features and which are targets, and what is to be predicted.
 
-use crate::data::{BoundColumn, Field, Kind, NameIndex, Schema, Table, Task, find_identifiers};
-use crate::error::{Error, Result, Warning, WarningKind, quote_some};
+use crate::data::{
+    BoundColumn, Field, Kind, NameIndex, Schema, Table, Task, doubts_about_levels, find_identifiers,
+};
+use crate::error::{Error, Result, Warning, WarningKind};
 use crate::options::Options;
 use crate::tree::Node;
 
@@ -85,27 +87,9 @@ impl Roles {
             .collect::<Result<_>>()?;
         let schema =
             Schema::new(positions.iter().map(feature).collect(), targets, !table.is_positional())?;
-        warnings.extend(schema.features().iter().filter_map(warn_if_nearly_numeric));
+        warnings.extend(doubts_about_levels(&schema));
         Ok(Self { schema, positions, warnings })
     }
-}
-
-/// One stray text makes most table readers take a whole column of numbers for text.
-fn warn_if_nearly_numeric(Field { name, kind }: &Field) -> Option<Warning> {
-    let Kind::Nominal(levels) = kind else { return None };
-    let strays: Vec<&str> =
-        levels.iter().map(String::as_str).filter(|level| level.parse::<f64>().is_err()).collect();
-    (!strays.is_empty() && levels.len() >= 10 * strays.len()).then(|| {
-        let message = format!(
-            "column {name:?} is used as categories, but holds numbers apart from {}",
-            quote_some(strays)
-        );
-        Warning::new(
-            WarningKind::NearlyNumeric,
-            message,
-            "if they are amounts, fix those cells and make the column numeric",
-        )
-    })
 }
 
 fn guess_task(table: &Table, targets: &[usize], warnings: &mut Vec<Warning>) -> Task {

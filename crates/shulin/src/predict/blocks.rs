@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::walk::Walker;
-use crate::data::{Features, Kind, Schema, Storage};
+use crate::data::{Features, Schema, Storage};
 use crate::error::Result;
 use crate::runtime::Workers;
 
@@ -57,8 +57,7 @@ impl<'b> Blocks<'b> {
             _ => most_rows,
         };
         let blocks = features.rows.div_ceil(most_rows).max(1).next_multiple_of(shares);
-        let has_levels =
-            schema.features().iter().any(|field| matches!(field.kind, Kind::Nominal(_)));
+        let has_levels = schema.has_nominal;
         Self { features, rows: features.rows.div_ceil(blocks).max(1), in_place, has_levels }
     }
 

@@ -37,8 +37,9 @@ fn an_unseen_level_is_missing_and_is_counted() {
 
 #[test]
 fn spaces_and_separate_accents_make_no_new_level() {
-    let column = Column::nominal("g", ["yes ", "yes", "caf\u{e9}", "cafe\u{301}", " "]);
-    assert_eq!(column.kind().levels().unwrap(), ["caf\u{e9}", "yes"]);
+    let column =
+        Column::nominal("g", ["yes ", "yes", "caf\u{e9}", "cafe\u{301}", " ", "a b", "a\u{a0}b"]);
+    assert_eq!(column.kind().levels().unwrap(), ["a b", "caf\u{e9}", "yes"]);
 }
 
 #[test]
@@ -155,6 +156,7 @@ fn suspicious_columns_are_used_with_a_warning() {
             "income",
             (0..40).map(|row| if row == 3 { "12k".into() } else { (row / 2).to_string() }),
         ),
+        Column::nominal("city", ["Paris", "PARIS", "a", "A"].repeat(10)),
         Column::numeric("y", rows),
     ]);
     let forest = Forest::builder().trees(2).fit(&table.unwrap(), y()).unwrap();
@@ -168,8 +170,9 @@ fn suspicious_columns_are_used_with_a_warning() {
         [
             (WarningKind::Identifier, "customer_id"),
             (WarningKind::Identifier, "name"),
-            (WarningKind::NearlyNumeric, "income")
+            (WarningKind::NearlyNumeric, "income"),
+            (WarningKind::SimilarLevels, "city")
         ]
     );
-    assert_eq!(forest.schema().features().len(), 4);
+    assert_eq!(forest.schema().features().len(), 5);
 }
