@@ -15,6 +15,7 @@ PARAMETERS = {
     "min_gain": "min_impurity_decrease",
     "max_depth": "max_depth",
     "max_leaves": "max_leaf_nodes",
+    "ccp_alpha": "ccp_alpha",
     "replace": "bootstrap",
     "sample_size": "max_samples",
     "criterion": "criterion",

@@ -33,8 +33,6 @@ def to_options(params: dict[str, Any], features: list[str], classes: list[Array]
     elif isinstance(options["mtry"], numbers.Integral):
         # A pipeline may pass fewer features than were asked for.
         options["mtry"] = min(int(options["mtry"]), len(features))
-    if params["ccp_alpha"] != 0:
-        raise OptionError("`ccp_alpha`: pruning is not available\n  leave it at 0")
     if not params.get("bootstrap"):
         for name in ("max_samples", "oob_score"):
             if params.get(name) not in (None, False):

@@ -5,6 +5,8 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from sklearn.base import clone
+from sklearn.utils import Bunch
 
 from ._base import Classifier, Estimator, Regressor
 from ._errors import OptionError
@@ -21,6 +23,12 @@ class SingleTree(Estimator):
     def decision_path(self, X: Any) -> Any:
         """A sparse matrix of rows by nodes, with a one for each node that a row passes."""
         return path_matrix(*self._read(X))[0]
+
+    def cost_complexity_pruning_path(self, X: Any, y: Any, sample_weight: Any = None) -> Bunch:
+        """`ccp_alphas` and the leaves' total `impurities`, from the unpruned tree to its root."""
+        whole = clone(self).set_params(ccp_alpha=0.0).fit(X, y, sample_weight)
+        alphas, impurities = whole._fitted().pruning_path()
+        return Bunch(ccp_alphas=np.array(alphas), impurities=np.array(impurities))
 
     def get_depth(self) -> int:
         """The most splits on a path from the root."""

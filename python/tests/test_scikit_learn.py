@@ -64,6 +64,7 @@ def test_signatures_match(name):
     "limit",
     [
         {"max_depth": 3},
+        {"ccp_alpha": 0.015},
         {"max_leaf_nodes": 7},
         {"min_impurity_decrease": 0.03},
         {"min_weight_fraction_leaf": 0.15},
@@ -89,6 +90,12 @@ def test_trees_equal_scikit_learns(numbers, criterion, outputs, limit):
     assert (ours.get_n_leaves(), ours.get_depth()) == (theirs.get_n_leaves(), theirs.get_depth())
     assert_allclose(ours.predict(X), theirs.predict(X))
     assert_allclose(ours.feature_importances_, theirs.feature_importances_, atol=1e-9)
+    paths = [fitted.cost_complexity_pruning_path(X, y, weights) for fitted in (ours, theirs)]
+    # Rounding can make scikit-learn split a pure node, which adds a step at an alpha of 1e-17.
+    own, other = (
+        np.c_[path.ccp_alphas, path.impurities][path.ccp_alphas > 1e-12] for path in paths
+    )
+    assert_allclose(own, other, atol=1e-9)
     if "max_leaf_nodes" not in limit:
         assert_array_equal(ours.apply(X), theirs.apply(X))
         assert (ours.decision_path(X) != theirs.decision_path(X)).nnz == 0
@@ -120,6 +127,7 @@ CHANGES = {
     "bootstrap": False,
     "random_state": 1,
     "class_weight": {True: 5},
+    "ccp_alpha": 0.02,
     "max_samples": 0.5,
     "monotonic_cst": [0, -1, 0, 0] + [0] * 21,
 }
@@ -127,7 +135,7 @@ CHANGES = {
 
 def test_no_parameter_is_ignored(numbers):
     X, y = np.tile(numbers[0], 5) + np.arange(25), numbers[1] > 0
-    tested_elsewhere = {"oob_score", "n_jobs", "verbose", "warm_start", "ccp_alpha"}
+    tested_elsewhere = {"oob_score", "n_jobs", "verbose", "warm_start"}
     assert set(CHANGES) | tested_elsewhere == set(shulin.RandomForestClassifier().get_params())
     plain = few_trees("RandomForestClassifier", random_state=0)
     expected = plain.fit(X, y).predict_proba(X + 0.1)

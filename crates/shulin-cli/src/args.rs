@@ -160,6 +160,9 @@ pub struct Growing {
     /// The most leaves in a tree; the best splits are made first
     #[arg(long, value_name = "N")]
     max_leaves: Option<usize>,
+    /// Prune each tree, charging this much impurity per leaf
+    #[arg(long, value_name = "ALPHA", default_value_t = Options::default().ccp_alpha)]
+    ccp_alpha: f64,
     /// The share of rows drawn for each tree [default: 1, or 0.632 with --no-replace]
     #[arg(long, value_name = "SHARE")]
     sample_fraction: Option<f64>,
@@ -245,7 +248,7 @@ impl Growing {
             min_gain,
             max_depth
         );
-        copy!(max_leaves, vote, weight, class_weight, strata, group, monotone, seed);
+        copy!(max_leaves, ccp_alpha, vote, weight, class_weight, strata, group, monotone, seed);
         options.sample_size = self.sample_fraction.map(Size::Fraction);
         options.replace = !self.no_replace;
         options.skip_missing_targets = true;

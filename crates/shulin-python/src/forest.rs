@@ -259,6 +259,11 @@ impl Forest {
             .collect()
     }
 
+    /// The first tree's α and impurity at each step.
+    fn pruning_path(&self) -> (Vec<f64>, Vec<f64>) {
+        self.forest.pruning_path(0).iter().map(|step| (step.alpha, step.impurity)).unzip()
+    }
+
     fn node_arrays<'py>(&self, py: Python<'py>, tree: usize) -> PyResult<Bound<'py, PyDict>> {
         crate::nodes::node_arrays(py, &self.forest, self.check_tree(tree)?)
     }

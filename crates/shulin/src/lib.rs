@@ -30,6 +30,7 @@ mod options;
 mod tree;
 
 mod grow;
+mod prune;
 mod split;
 
 mod forest;
@@ -48,6 +49,7 @@ pub use inspect::OutOfBag;
 pub use metrics::{ClassScores, Evaluation, NumberScores, PerClass, Scores, roc_auc};
 pub use options::{Algorithm, ClassWeight, Criterion, Direction, Mtry, Options, Plan, Size, Vote};
 pub use predict::Predictions;
+pub use prune::PruningStep;
 pub use runtime::{Progress, Runtime, Workers};
 pub use tree::{Leaf, NodeReport, Part, Rule, Split, Tree, TreeBuilder};
 pub use vector::InstructionSet;

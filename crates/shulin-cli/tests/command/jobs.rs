@@ -90,6 +90,7 @@ fn every_growing_flag_changes_the_forest() {
         "--min-gain 0.02",
         "--max-depth 2",
         "--max-leaves 5",
+        "--ccp-alpha 0.03",
         "--sample-fraction 0.5",
         "--no-replace",
         "--min-leaf 4 --vote majority",

@@ -50,6 +50,7 @@ impl ForestBuilder {
         min_gain: f64 => min_gain;
         max_depth: usize => Some(max_depth);
         max_leaves: usize => Some(max_leaves);
+        ccp_alpha: f64 => ccp_alpha;
         replace: bool => replace;
         sample_size: impl Into<Size> => Some(sample_size.into());
         vote: Vote => vote;

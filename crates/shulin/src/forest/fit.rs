@@ -10,6 +10,7 @@ use crate::data::{Codes, Features, Field, Kind, Need, Response, Table};
 use crate::error::{Result, Warning, WarningKind, count_of};
 use crate::grow::Grower;
 use crate::options::{Algorithm, ClassWeight};
+use crate::prune::prune_by_cost;
 use crate::runtime::{Runtime, Workers};
 use crate::split::Problem;
 
@@ -80,7 +81,11 @@ impl ForestBuilder {
                     balance(&schema, &training.truth, weights);
                 }
                 grower.bag.fill(&order, weights, &response);
-                let tree = grower.grow(seed)?;
+                let mut tree = grower.grow(seed)?;
+                if options.ccp_alpha > 0.0 {
+                    tree =
+                        prune_by_cost(&tree, &schema, training.plan.criterion, options.ccp_alpha)?;
+                }
                 workers.progress.advance(1);
                 Ok(Arc::new(tree))
             })?;

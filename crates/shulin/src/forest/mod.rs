@@ -17,6 +17,7 @@ pub(crate) use training::Training;
 use crate::data::Schema;
 use crate::error::{Error, Result, Warning};
 use crate::options::{Options, Plan};
+use crate::prune::PruningStep;
 use crate::runtime::Runtime;
 use crate::tree::{NodeReport, Tree};
 
@@ -144,5 +145,14 @@ impl Forest {
     /// If there is no such tree.
     pub fn describe_tree(&self, tree: usize) -> Vec<NodeReport<'_>> {
         self.trees[tree].describe(&self.schema, self.plan.criterion)
+    }
+
+    /// The trees that cost-complexity pruning would make of one tree, from the whole to its root.
+    /// Each step's α, as [`Options::ccp_alpha`], gives that step's tree or a later one with equal α.
+    ///
+    /// # Panics
+    /// If there is no such tree.
+    pub fn pruning_path(&self, tree: usize) -> Vec<PruningStep> {
+        crate::prune::path(&self.describe_tree(tree))
     }
 }

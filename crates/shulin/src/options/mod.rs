@@ -40,6 +40,9 @@ pub struct Options {
     pub max_depth: Option<usize>,
     /// The most leaves in a tree. The splits with the largest gain are then made first.
     pub max_leaves: Option<usize>,
+    /// Prunes each tree to the least sum of impurity, weighted by each leaf's share of the weight,
+    /// plus this much per leaf. The default of 0 prunes nothing.
+    pub ccp_alpha: f64,
     /// Whether a tree's rows are drawn with replacement (a bootstrap), as they are by default.
     pub replace: bool,
     /// Rows, or groups, drawn per tree; by default as many as there are with replacement, and
@@ -81,6 +84,7 @@ impl Default for Options {
             min_gain: 0.0,
             max_depth: None,
             max_leaves: None,
+            ccp_alpha: 0.0,
             replace: true,
             sample_size: None,
             vote: Vote::Probability,

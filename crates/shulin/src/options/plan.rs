@@ -31,6 +31,8 @@ pub struct Plan {
     pub max_depth: Option<usize>,
     /// The most leaves in a tree.
     pub max_leaves: Option<usize>,
+    /// The cost of a leaf in pruning.
+    pub ccp_alpha: f64,
     /// Whether rows are drawn with replacement.
     pub replace: bool,
     /// Rows or groups drawn per tree.
@@ -75,6 +77,7 @@ impl Plan {
             min_gain: options.min_gain,
             max_depth: options.max_depth,
             max_leaves: options.max_leaves,
+            ccp_alpha: options.ccp_alpha,
             replace: options.replace,
             sample_size: options.sample_size.unwrap_or(Size::Fraction(if options.replace {
                 1.0
@@ -125,6 +128,12 @@ impl Options {
         require(
             (0.0..f64::INFINITY).contains(&self.min_gain),
             "min_gain",
+            out_of_range,
+            "use 0 or more",
+        )?;
+        require(
+            (0.0..f64::INFINITY).contains(&self.ccp_alpha),
+            "ccp_alpha",
             out_of_range,
             "use 0 or more",
         )?;

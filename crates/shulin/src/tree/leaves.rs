@@ -11,7 +11,8 @@ pub struct Leaf<'t> {
     pub classes: &'t [u32],
     /// The weight of each of those classes, or the prediction for each numeric target.
     pub values: &'t [f64],
-    /// The root of the mean squared deviation, over all numeric targets. Zero for classes.
+    /// The root of the mean squared deviation, over all numeric targets. Zero for classes, and
+    /// unused in a tree with [records](super::Tree::records).
     pub spread: f64,
 }
 

@@ -6,6 +6,7 @@ mod numbers;
 mod options;
 mod out_of_bag;
 mod prediction;
+mod pruning;
 mod reference;
 mod sampling;
 mod weights;

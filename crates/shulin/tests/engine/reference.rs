@@ -132,6 +132,20 @@ fn compare(forest: &Forest, table: &Table, case: &Value) -> (usize, bool) {
     (compared, parted)
 }
 
+/// The end of the path, with steps of equal α merged, on which all of scikit-learn's seeds agreed.
+fn assert_path_matches(forest: &Forest, expected: &Value) {
+    let path = forest.pruning_path(0);
+    let merged = path
+        .chunk_by(|a, b| b.alpha - a.alpha <= 1e-12 * b.alpha.max(1.0))
+        .map(|tied| tied[tied.len() - 1]);
+    let (alphas, impurities) = (floats(&expected["alpha"]), floats(&expected["impurity"]));
+    assert!(merged.clone().count() >= alphas.len());
+    for (step, (alpha, impurity)) in merged.rev().zip(alphas.into_iter().zip(impurities).rev()) {
+        assert_close(step.alpha, alpha, 1e-9);
+        assert_close(step.impurity, impurity, 1e-9);
+    }
+}
+
 #[test]
 fn cart_trees_match() {
     let mut nodes = 0;
@@ -159,6 +173,7 @@ fn cart_trees_match() {
                 case["call"]
             );
             nodes += compared;
+            assert_path_matches(&forest, &case["stable_path"]);
         }
     }
     assert!(nodes > 1500, "{nodes}");
