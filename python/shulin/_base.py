@@ -13,7 +13,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin, MultiOutputMixin, Regre
 from sklearn.utils.validation import check_is_fitted
 
 from . import _frames, _options, _targets
-from ._data import Array, Column, Data, from_matrix
+from ._data import Array, Column, Data, from_matrix, with_gaps_at
 from ._errors import DataError, OptionError, warn_caller, warn_of
 from ._native import Forest
 
@@ -107,7 +107,12 @@ class Estimator(MultiOutputMixin, BaseEstimator):
         return list(map(_targets.numeric_column, names, y.T)), []
 
     def _read_training(
-        self, X: Any, y: Any, sample_weight: Any, classes: list[Array] | None = None
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: Any,
+        classes: list[Array] | None = None,
+        targets: list[str] | None = None,
     ) -> Training:
         names = _frames.column_names(X) if _frames.is_frame(X) else []
         is_named = any(isinstance(name, str) for name in names)
@@ -122,7 +127,11 @@ class Estimator(MultiOutputMixin, BaseEstimator):
             raise DataError(
                 f"X has {data.shape[0]} rows, but y has {len(matrix)}\n  give one target per row"
             )
-        targets = _targets.target_names(y, matrix.shape[1], features)
+        targets = targets or _targets.target_names(y, matrix.shape[1], features)
+        if len(targets) != matrix.shape[1]:
+            raise DataError(
+                f"y has {matrix.shape[1]} targets, but had {len(targets)}\n  fit a new forest"
+            )
         columns, classes = self._read_targets(targets, matrix, classes)
         weight = None
         if sample_weight is not None:
@@ -147,11 +156,11 @@ class Estimator(MultiOutputMixin, BaseEstimator):
     def _parameter_names(cls) -> list[str]:
         return _PARAMETER_NAMES.get(cls) or _PARAMETER_NAMES.setdefault(cls, cls._get_param_names())
 
-    def _grow(self, training: Training, options: dict[str, Any], first_tree: int = 0) -> Forest:
+    def _grow(self, training: Training, options: dict[str, Any], start: int | Forest = 0) -> Forest:
         on_progress = _progress_printer() if getattr(self, "verbose", 0) else None
         text = _options.to_json(options)
         return Forest.fit(
-            training.data, training.targets, text, first_tree, self._threads(), on_progress
+            training.data, training.targets, text, start, self._threads(), on_progress
         )
 
     def _adopt(self, forest: Forest, training: Training) -> None:
@@ -193,6 +202,8 @@ class Estimator(MultiOutputMixin, BaseEstimator):
         else:
             data = from_matrix(X, allow_no_rows=True)
             self._check_positions(data.shape[1], is_named, expects_names)
+        if markers := forest.missing_numbers:
+            data = with_gaps_at(data, markers)
         return forest, data, self._threads(data.shape[0])
 
     def _check_positions(self, columns: int, is_named: bool, expects_names: bool) -> None:

@@ -51,7 +51,7 @@ def label_text(label: Any) -> str:
     """A level or class as the command would read it from a file: 1.0 is "1"."""
     if isinstance(label, float | np.floating) and float(label).is_integer():
         return str(int(label))
-    return str(label)
+    return label.decode("latin-1") if isinstance(label, bytes) else str(label)
 
 
 def readable(array: Array) -> Array:
@@ -61,10 +61,35 @@ def readable(array: Array) -> Array:
     return array.view(np.uint8) if array.dtype == np.bool_ else array.astype(np.float64)
 
 
+def seconds(times: Array) -> Array:
+    """Durations, or instants since 1970; NaN for NaT."""
+    durations = times - np.datetime64(0, "s") if times.dtype.kind == "M" else times
+    return np.asarray(durations / np.timedelta64(1, "s"))
+
+
+def with_gaps_at(data: Data, markers: list[float]) -> Data:
+    """A copy in which these numbers are missing."""
+
+    def mask(values: Array) -> Array:
+        return np.where(np.isin(values, markers), np.nan, values)
+
+    return Data(
+        None if data.dense is None else mask(data.dense),
+        None if data.sparse is None else (*data.sparse[:4], mask(data.sparse[4])),
+        data.names,
+        [
+            own._replace(values=mask(own.values)) if own.kind == "numeric" else own
+            for own in data.columns
+        ],
+    )
+
+
 def from_matrix(X: Any, *, allow_no_rows: bool) -> Data:
     # scikit-learn's checks take far longer than predicting a row, and a plain array needs none.
     if type(X) is np.ndarray and X.ndim == 2 and X.dtype.kind in "fiub" and X.size:
         return Data(readable(X), None, None, [])
+    if isinstance(X, np.ndarray) and X.dtype.kind in "mM":
+        X = seconds(X)
     if isinstance(X, np.ma.MaskedArray):
         X = np.ma.filled(X.astype(np.float64), np.nan)
     X = check_array(

@@ -8,7 +8,7 @@ from sklearn.metrics import accuracy_score, r2_score
 
 from ._base import Classifier, Estimator, Regressor, Training
 from ._data import Array
-from ._errors import OptionError, warn_caller
+from ._errors import DataError, OptionError, warn_caller
 from ._native import Forest
 from ._structure import padded, path_matrix
 from ._trees import SingleTree
@@ -25,13 +25,13 @@ class Ensemble(Estimator):
     oob_error_by_trees_: NDArray[np.float64]
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        training = self._read_training(X, y, sample_weight)
-        options = self._plan(training)
-        if self.warm_start and self.__sklearn_is_fitted__():
-            forest = self._grow_more(self._fitted(), training, options)
-        else:
-            forest = self._grow(training, options)
-        self._adopt(forest, training)
+        if not (self.warm_start and self.__sklearn_is_fitted__()):
+            return super().fit(X, y, sample_weight)
+        forest = self._fitted()
+        training = self._read_training(X, y, sample_weight, self._classes(), forest.target_names)
+        if training.features != forest.feature_names:
+            raise DataError("a warm start needs the columns of the first fit\n  fit a new forest")
+        self._adopt(self._grow_more(forest, training, self._plan(training)), training)
         return self
 
     fit.__doc__ = Estimator.fit.__doc__
@@ -128,7 +128,7 @@ class Ensemble(Estimator):
             )
             return forest
         options = options | {"trees": more, "seed": forest.seed}
-        return Forest.merge([forest, self._grow(training, options, first_tree=forest.trees)])
+        return self._grow(training, options, forest)
 
     def _install(
         self,

@@ -6,7 +6,7 @@ import narwhals.stable.v2 as nw
 import numpy as np
 from narwhals.stable.v2.dependencies import is_into_dataframe, is_pandas_dataframe
 
-from ._data import Array, Column, Data, Kind, level_column, number_column, readable
+from ._data import Array, Column, Data, Kind, level_column, number_column, readable, seconds
 from ._errors import DataError
 
 _WIDE = 32
@@ -50,6 +50,10 @@ def _pandas_column(name: str, series: Any) -> Column:
     if isinstance(series.dtype, pd.CategoricalDtype):
         kind: Kind = "ordered" if series.dtype.ordered else "categories"
         return level_column(name, kind, series.array.codes, series.dtype.categories.tolist())
+    if isinstance(series.dtype, pd.ArrowDtype) and (
+        series.dtype.kind == "m" or series.dtype.name.startswith("dictionary")
+    ):
+        return _column(name, nw.from_native(series.array.__arrow_array__(), series_only=True))
     if isinstance(series.dtype, pd.SparseDtype):
         return _pandas_column(name, series.sparse.to_dense())
     if isinstance(series.dtype, pd.PeriodDtype):
@@ -81,7 +85,7 @@ def _column(name: str, series: nw.Series[Any]) -> Column:
     if dtype in (nw.Date, nw.Datetime):
         return number_column(name, _floats(series.dt.timestamp("us")) / 1e6, "time")
     if dtype == nw.Duration:
-        return number_column(name, _floats(series.dt.total_microseconds()) / 1e6)
+        return number_column(name, seconds(series.to_numpy()))
     if series.null_count() == len(series):
         return number_column(name, np.full(len(series), np.nan))
     if dtype not in (nw.String, nw.Boolean, nw.Categorical, nw.Enum):
@@ -101,7 +105,11 @@ def _column(name: str, series: nw.Series[Any]) -> Column:
 
 
 def _floats(series: nw.Series[Any]) -> Array:
-    return np.asarray(series.cast(nw.Float64).fill_null(np.nan).to_numpy(), dtype=np.float64)
+    if series.dtype in (nw.Decimal, nw.Int128, nw.UInt128):
+        series = series.cast(nw.Float64)
+    # Arrow refuses to cast a whole number that a float would round.
+    values = series.fill_null(0).to_numpy().astype(np.float64)
+    return np.where(series.is_null().to_numpy(), np.nan, values)
 
 
 def _unusable(name: str, content: str) -> DataError:

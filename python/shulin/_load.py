@@ -53,6 +53,8 @@ def _labels(texts: list[str], dtype: str | None) -> Array:
     """Classes of the type that they were saved with, or else the type that pandas would read."""
     if dtype in (None, "|b1") and {text.lower() for text in texts} <= {"false", "true"}:
         return np.array([text.lower() == "true" for text in texts])
+    if dtype is not None and np.dtype(dtype).kind == "S":
+        return np.array([text.encode("latin-1") for text in texts])
     if dtype is not None:
         return np.array(texts, dtype=object).astype(dtype)
     for number in (int, float):

@@ -83,12 +83,16 @@ def find_classes(labels: Array) -> Array:
 
 
 def class_column(name: str, labels: Array, classes: Array) -> Column:
-    if labels.dtype == object:
+    if labels.dtype == object or labels.dtype.kind != classes.dtype.kind:
         positions = {label: position for position, label in enumerate(classes.tolist())}
-        codes = np.array([positions.get(label, -1) for label in labels.tolist()])
+        codes = np.array([positions.get(label, -1) for label in labels.tolist()], dtype=np.intp)
     else:
-        # NaN sorts after every class, and a code past the last is missing.
         codes = np.searchsorted(classes, labels)
+        if len(classes):
+            codes[classes.take(codes, mode="clip") != labels] = -1
+    for label in labels[codes < 0]:
+        if not _is_missing(label):
+            raise DataError(f"the forest was not grown with the class {label}\n  fit a new forest")
     return level_column(name, "classes", codes, classes)
 
 

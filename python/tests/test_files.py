@@ -58,7 +58,15 @@ def test_python_and_the_command_grow_and_read_the_same_trees(
 
 
 @pytest.mark.parametrize(
-    "labels", [["1", "2"], [1, 2], [1.0, 2.0], [False, True], np.array(["a", "b"], dtype=object)]
+    "labels",
+    [
+        ["1", "2"],
+        [1, 2],
+        [1.0, 2.0],
+        [False, True],
+        [b"a", b"\xff"],
+        np.array(["a", "b"], dtype=object),
+    ],
 )
 def test_loading_restores_the_class_parameters_and_labels(numbers, tmp_path, labels):
     X, y = numbers[0], np.array(labels)[(numbers[1] > 0).astype(int)]
@@ -69,6 +77,13 @@ def test_loading_restores_the_class_parameters_and_labels(numbers, tmp_path, lab
     loaded = shulin.load(tmp_path / "model")
     assert (type(loaded), loaded.get_params()) == (type(saved), saved.get_params())
     assert_array_equal(loaded.predict(X), saved.predict(X), strict=True)
+
+
+def test_the_commands_missing_markers_hold_in_python(command, tmp_path):
+    (tmp_path / "data.csv").write_text("x,y\n" + "1,0.5\n2,10.5\n-999,20.5\n" * 30)
+    command("train", "data.csv", "--target", "y", "--na", "-999", "-o", "model")
+    loaded = shulin.load(tmp_path / "model")
+    assert loaded.predict(pd.DataFrame({"x": [1, -999]})).tolist() == [0.5, 20.5]
 
 
 def test_bad_files_raise_typed_errors(tmp_path):

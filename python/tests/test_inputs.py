@@ -136,6 +136,23 @@ def test_a_declared_order_is_kept(column):
     assert_array_equal(tree.predict(pd.DataFrame({"g": ["good", "fair"]})), [1, 0])
 
 
+@pytest.mark.parametrize(
+    "X",
+    [
+        np.array([["2020-01-01"], ["NaT"], ["2021-01-01"]], dtype="datetime64[D]"),
+        pd.DataFrame({"g": pd.to_timedelta([100, None, 200], unit="ns")}),
+        pa.table({"g": [datetime.date(2020, 1, 1), None, datetime.date(9999, 12, 31)]}),
+        pa.table({"g": [5, None, 2**60]}),
+        pa.table({"g": pa.array(["a", None, "b"]).dictionary_encode()}).to_pandas(
+            types_mapper=pd.ArrowDtype
+        ),
+    ],
+)
+def test_extreme_values_stay_apart_and_gaps_stay_gaps(X):
+    tree = shulin.DecisionTreeRegressor(max_depth=1).fit(X, [0, 1, 1])
+    assert_array_equal(tree.predict(X), [0, 1, 1])
+
+
 def test_levels_match_by_value_and_new_ones_warn():
     tree = shulin.DecisionTreeRegressor().fit(
         pd.DataFrame({"g": pd.Categorical([1, 2, 3])}), [0, 10, 20]

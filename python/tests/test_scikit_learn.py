@@ -211,6 +211,15 @@ def test_a_warm_start_equals_one_fit(numbers):
         grown.set_params(n_estimators=60).fit(numbers[0][1:], numbers[1][1:])
 
 
+def test_a_warm_start_may_lack_levels_but_not_add_classes(cars):
+    kind = cars.pop("Type")
+    forest = shulin.RandomForestClassifier(5, warm_start=True).fit(cars, kind)
+    forest.set_params(n_estimators=9).fit(cars[:30], kind[:30].to_numpy())
+    assert (len(forest), forest.predict_proba(cars).shape) == (9, (len(cars), 6))
+    with pytest.raises(shulin.DataError, match="not grown with the class Truck"):
+        forest.fit(cars, kind.replace("Van", "Truck"))
+
+
 def test_predictions_follow_changes_to_the_list_of_trees(numbers):
     X, y = numbers
     forest, other = (

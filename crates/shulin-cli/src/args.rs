@@ -268,7 +268,12 @@ impl Reading {
     pub fn into_reader(self, runtime: &shulin::Runtime) -> CsvReader {
         let decimal =
             self.decimal.map(|mark| if mark == "comma" { Decimal::Comma } else { Decimal::Point });
-        let conventions = Conventions { na: self.na, decimal, date_format: self.date_format };
+        let conventions = Conventions {
+            na: self.na,
+            decimal,
+            date_format: self.date_format,
+            ..Conventions::default()
+        };
         CsvReader {
             conventions,
             encoding: self.encoding,

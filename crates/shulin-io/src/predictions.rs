@@ -105,6 +105,9 @@ impl<'p> PredictionTable<'p> {
 fn as_inert_text(text: &str) -> Cow<'_, str> {
     let trimmed = text.trim_start();
     let is_harmless = trimmed.chars().all(|sign| matches!(sign, '+' | '-'))
+        || trimmed.strip_prefix(['+', '-']).is_some_and(|digits| {
+            digits.chars().all(|digit| matches!(digit, '0'..='9' | '.' | ','))
+        })
         || trimmed.parse::<f64>().is_ok_and(f64::is_finite);
     if trimmed.starts_with(['=', '+', '-', '@']) && !is_harmless {
         format!("'{text}").into()

@@ -23,6 +23,13 @@ pub struct Forest {
     conventions: Conventions,
 }
 
+/// The number of the first tree to grow, or the forest to add trees to.
+#[derive(FromPyObject)]
+enum Start<'py> {
+    At(usize),
+    After(PyRef<'py, Forest>),
+}
+
 impl From<shulin::Forest> for Forest {
     fn from(forest: shulin::Forest) -> Self {
         Self { forest, conventions: Conventions::default() }
@@ -81,16 +88,21 @@ impl Forest {
         mut data: Data<'_>,
         targets: Vec<String>,
         options: &str,
-        first_tree: usize,
+        start: Start<'_>,
         threads: usize,
         on_progress: Option<Py<PyAny>>,
     ) -> PyResult<Self> {
         let (table, options, runtime) =
             (data.table()?, parse_options(options)?, Runtime::with_threads(threads));
         let size = (table.rows() * table.width()).saturating_mul(options.trees);
-        let builder = ForestBuilder::from(options).first_tree(first_tree).runtime(runtime.clone());
-        let forest = job::run(py, &runtime, size, on_progress.as_ref(), || {
-            builder.fit(&table, Target::columns(targets))
+        let builder = ForestBuilder::from(options).runtime(runtime.clone());
+        let (first_tree, earlier) = match &start {
+            Start::At(first_tree) => (*first_tree, None),
+            Start::After(earlier) => (0, Some(&earlier.forest)),
+        };
+        let forest = job::run(py, &runtime, size, on_progress.as_ref(), || match earlier {
+            None => builder.first_tree(first_tree).fit(&table, Target::columns(targets)),
+            Some(earlier) => builder.extend(earlier, &table),
         })?;
         Ok(forest.into())
     }
@@ -152,6 +164,17 @@ impl Forest {
     #[getter]
     fn feature_names(&self) -> Vec<&str> {
         self.forest.schema().features().iter().map(|field| field.name.as_str()).collect()
+    }
+
+    #[getter]
+    fn target_names(&self) -> Vec<&str> {
+        self.forest.schema().targets().iter().map(|field| field.name.as_str()).collect()
+    }
+
+    /// The numbers that marked missing values in the file that the command trained on.
+    #[getter]
+    fn missing_numbers(&self) -> Vec<f64> {
+        self.conventions.na.iter().filter_map(|text| text.parse().ok()).collect()
     }
 
     /// What fitting noticed.

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 use shulin::Workers;
 
-use super::records::{Records, Rows};
+use super::records::{Records, Rows, unquote};
 use super::spelling::{is_code, is_missing_marker};
 use super::{Conventions, Decimal};
 use crate::error::Result;
@@ -141,7 +141,7 @@ fn read_once(
         || requests.iter().map(new_part).collect::<Vec<Part>>(),
         |parts, record| {
             parts.iter_mut().zip(requests).for_each(|(part, request)| {
-                part.push(record.get(request.position).unwrap_or(""), conventions)
+                part.push(record.get(request.position).map_or("", unquote), conventions)
             })
         },
     )?;

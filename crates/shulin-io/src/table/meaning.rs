@@ -7,15 +7,24 @@ use super::spelling::{Spelling, is_code, is_decorated_number, is_missing_marker}
 use super::{Conventions, Decimal, Declared, Wanted};
 use crate::error::{Error, Result, shell_word};
 
-/// The column, and whether its numbers have decimal commas.
+/// What a column showed about how its source writes things.
+pub(super) enum Finding {
+    Nothing,
+    DecimalCommas,
+    /// The column's name, and the pattern of its dates.
+    DatePattern(String, String),
+}
+
 pub(super) fn interpret(
     wanted: Wanted,
     cells: Cells,
     conventions: &Conventions,
     lines: &[u64],
-) -> Result<(Column<'static>, bool)> {
+) -> Result<(Column<'static>, Finding)> {
     let Texts { mut distinct, codes } = match cells {
-        Cells::Numbers(numbers) => return Ok((Column::numeric(wanted.name, numbers), false)),
+        Cells::Numbers(numbers) => {
+            return Ok((Column::numeric(wanted.name, numbers), Finding::Nothing));
+        }
         Cells::Texts(texts) => texts,
     };
     for text in &mut distinct {
@@ -35,32 +44,35 @@ pub(super) fn interpret(
     }
     let column =
         TextColumn { name: &wanted.name, distinct: &distinct, codes: &codes, conventions, lines };
-    let values = match &wanted.declared {
-        Some(Declared::Numeric) => Some((Quantity::Number, column.require(Quantity::Number)?)),
-        Some(Declared::Time) => Some((Quantity::Time, column.require(Quantity::Time)?)),
+    let reading = match &wanted.declared {
+        Some(Declared::Numeric) => Some(column.require(Quantity::Number)?),
+        Some(Declared::Time) => Some(column.require(Quantity::Time)?),
         Some(_) => None,
         None => column.infer()?,
     };
-    if let Some((quantity, values)) = values {
-        let cells: Vec<f64> = codes.iter().map(|&code| values[code as usize]).collect();
-        if quantity == Quantity::Time {
-            return Ok((Column::time(wanted.name, cells), false));
-        }
-        let has_comma = |(text, value): (&String, &f64)| {
-            !value.is_nan() && Spelling::Number(Decimal::Point).read(text) != Some(*value)
+    let Some(Reading { spelling, values }) = reading else {
+        let column = Column::from_codes(wanted.name, distinct, codes, LevelOrder::Arbitrary);
+        let Some(Declared::Ordered(order)) = wanted.declared else {
+            return Ok((column, Finding::Nothing));
         };
         return Ok((
-            Column::numeric(wanted.name, cells),
-            distinct.iter().zip(&values).any(has_comma),
+            column.ordered(&order).map_err(|error| Error::at_lines(error, lines))?,
+            Finding::Nothing,
         ));
-    }
-    let column = Column::from_codes(wanted.name, distinct, codes, LevelOrder::Arbitrary);
-    match wanted.declared {
-        Some(Declared::Ordered(order)) => {
-            Ok((column.ordered(&order).map_err(|error| Error::at_lines(error, lines))?, false))
+    };
+    let cells: Vec<f64> =
+        codes.iter().map(|&code| values[code as usize].unwrap_or(f64::NAN)).collect();
+    Ok(match spelling {
+        Spelling::Number(Decimal::Comma) => {
+            (Column::numeric(wanted.name, cells), Finding::DecimalCommas)
         }
-        _ => Ok((column, false)),
-    }
+        Spelling::Number(_) => (Column::numeric(wanted.name, cells), Finding::Nothing),
+        Spelling::IsoTime => (Column::time(wanted.name, cells), Finding::Nothing),
+        Spelling::Time(pattern) => (
+            Column::time(&wanted.name, cells),
+            Finding::DatePattern(wanted.name.clone(), pattern.into()),
+        ),
+    })
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -69,34 +81,33 @@ enum Quantity {
     Time,
 }
 
-struct TextColumn<'c> {
-    name: &'c str,
-    distinct: &'c [String],
-    codes: &'c [u32],
+struct TextColumn<'t, 'c> {
+    name: &'t str,
+    distinct: &'t [String],
+    codes: &'t [u32],
     conventions: &'c Conventions,
-    lines: &'c [u64],
+    lines: &'t [u64],
 }
 
-/// The value of each distinct text under one spelling: NaN if missing, `None` if unreadable.
-type Reading = Vec<Option<f64>>;
+struct Reading<'c> {
+    spelling: Spelling<'c>,
+    /// The value of each distinct text: NaN if it is missing, `None` if it is unreadable.
+    values: Vec<Option<f64>>,
+}
 
-impl TextColumn<'_> {
+impl<'c> TextColumn<'_, 'c> {
     /// `None` for categories.
-    fn infer(&self) -> Result<Option<(Quantity, Vec<f64>)>> {
-        let present = || self.distinct.iter().filter(|text| !is_gap(text));
-        if present().any(|text| is_code(text) && text.len() > 1)
-            && present().all(|text| text.bytes().all(|byte| byte.is_ascii_alphanumeric()))
-        {
+    fn infer(&self) -> Result<Option<Reading<'c>>> {
+        if self.holds_codes() {
             return Ok(None);
         }
         let mut counts = vec![0_usize; self.distinct.len()];
         self.codes.iter().for_each(|&code| counts[code as usize] += 1);
         for quantity in [Quantity::Number, Quantity::Time] {
             let readings = self.readings(quantity);
+            let Some(first) = readings.first() else { continue };
             let (mut fitting, mut strays) = (Tally::default(), Tally::default());
-            for ((text, value), &count) in
-                self.distinct.iter().zip(readings.first().into_iter().flatten()).zip(&counts)
-            {
+            for ((text, value), &count) in self.distinct.iter().zip(&first.values).zip(&counts) {
                 match value {
                     _ if is_gap(text) => {}
                     None if quantity == Quantity::Time || !is_decorated_number(text) => {
@@ -105,97 +116,137 @@ impl TextColumn<'_> {
                     _ => fitting.add(count),
                 }
             }
-            if !readings.is_empty() && fitting.outweighs(strays) {
-                return Ok(Some((quantity, self.settle(quantity, readings)?)));
+            if fitting.outweighs(strays) {
+                return self.settle(quantity, readings).map(Some);
             }
         }
         Ok(None)
     }
 
-    fn require(&self, quantity: Quantity) -> Result<Vec<f64>> {
+    /// Codes are padded to one length, or too long to be numbers. A lone `00` is neither.
+    fn holds_codes(&self) -> bool {
+        let present = || self.distinct.iter().filter(|text| !is_gap(text));
+        let is_typical =
+            |code: &String| code.len() > 16 || present().all(|text| text.len() == code.len());
+        present().find(|text| is_code(text)).is_some_and(is_typical)
+            && present().all(|text| text.bytes().all(|byte| byte.is_ascii_alphanumeric()))
+    }
+
+    fn require(&self, quantity: Quantity) -> Result<Reading<'c>> {
         let mut readings = self.readings(quantity);
         if readings.is_empty() {
-            readings
-                .push(self.distinct.iter().map(|text| is_gap(text).then_some(f64::NAN)).collect());
+            readings.push(self.read(self.spellings(quantity)[0]));
         }
         self.settle(quantity, readings)
     }
 
-    /// The readings that leave the fewest texts unread. Spellings that fit none of the first texts
-    /// are not tried on the rest.
-    fn readings(&self, quantity: Quantity) -> Vec<Reading> {
-        const SAMPLE: usize = 50;
-        let mut spellings = match quantity {
+    fn spellings(&self, quantity: Quantity) -> Vec<Spelling<'c>> {
+        match quantity {
             Quantity::Number => Spelling::of_numbers(self.conventions),
-            Quantity::Time => Spelling::of_times(self.conventions),
-        };
-        let sample = || self.distinct.iter().filter(|text| !is_gap(text)).take(SAMPLE);
-        let is_promising = |spelling: &Spelling, text: &str| {
-            spelling.read(text).is_some()
-                || (quantity == Quantity::Number && is_decorated_number(text))
-        };
-        spellings.retain(|spelling| {
-            sample().next().is_none() || sample().any(|text| is_promising(spelling, text))
-        });
-        let read = |spelling: Spelling, text: &str| match spelling.read(text) {
+            Quantity::Time => Spelling::of_times(self.conventions.date_pattern(self.name)),
+        }
+    }
+
+    fn read(&self, spelling: Spelling<'c>) -> Reading<'c> {
+        let value = |text: &String| match spelling.read(text) {
             _ if is_gap(text) => Some(f64::NAN),
             Some(value) if self.conventions.is_missing_number(value) => Some(f64::NAN),
             value => value,
         };
-        let mut readings: Vec<Reading> = spellings
+        Reading { spelling, values: self.distinct.iter().map(value).collect() }
+    }
+
+    /// The readings that leave the fewest texts unread. Spellings that fit none of the first texts
+    /// are not tried on the rest.
+    fn readings(&self, quantity: Quantity) -> Vec<Reading<'c>> {
+        const SAMPLE: usize = 50;
+        let sample = || self.distinct.iter().filter(|text| !is_gap(text)).take(SAMPLE);
+        let is_promising = |spelling: &Spelling| {
+            let fits = |text: &String| {
+                spelling.read(text).is_some()
+                    || (quantity == Quantity::Number && is_decorated_number(text))
+            };
+            sample().next().is_none() || sample().any(fits)
+        };
+        let mut readings: Vec<Reading> = self
+            .spellings(quantity)
             .into_iter()
-            .map(|spelling| self.distinct.iter().map(|text| read(spelling, text)).collect())
+            .filter(is_promising)
+            .map(|spelling| self.read(spelling))
             .collect();
-        let unread = |reading: &Reading| reading.iter().filter(|value| value.is_none()).count();
+        let unread =
+            |reading: &Reading| reading.values.iter().filter(|value| value.is_none()).count();
         let fewest = readings.iter().map(unread).min();
         readings.retain(|reading| Some(unread(reading)) == fewest);
         readings
     }
 
-    fn settle(&self, quantity: Quantity, readings: Vec<Reading>) -> Result<Vec<f64>> {
-        let (noun, flag) = match quantity {
-            Quantity::Number => ("number", "`decimal` point or `decimal` comma"),
-            Quantity::Time => ("date", "a `date_format` such as %d/%m/%Y or %m/%d/%Y"),
+    fn settle(&self, quantity: Quantity, mut readings: Vec<Reading<'c>>) -> Result<Reading<'c>> {
+        let Reading { spelling, values } = &readings[0];
+        if let Some(stray) = values.iter().position(Option::is_none) {
+            return Err(self.refuse_stray(quantity, stray, values));
+        }
+        let differs = |at: usize, other: &Reading| {
+            other.values[at].map(f64::to_bits) != values[at].map(f64::to_bits)
         };
-        let first = &readings[0];
-        if let Some(stray) = first.iter().position(Option::is_none) {
-            let text = &self.distinct[stray];
-            let problem = match self
-                .codes
-                .iter()
-                .filter(|&&code| first[code as usize].is_some_and(|value| !value.is_nan()))
-                .count()
-            {
-                0 => format!("{text:?} is not a {noun}"),
-                1 => format!("{text:?} is not a {noun}, but another value is"),
-                others => {
-                    format!("{text:?} is not a {noun}, but {} are", count_of(others, "other value"))
-                }
-            };
-            let (text, name) = (shell_word(text), shell_word(self.name));
-            let is_at_an_end =
-                [self.codes.first(), self.codes.last()].contains(&Some(&(stray as u32)));
-            let hint = if is_at_an_end {
-                "remove the row if it holds titles, units or totals; else "
-            } else {
-                ""
-            };
-            let remedy = format!(
-                "{hint}fix the cell, treat it as missing with `na` {text}, or train with the column as categories: `nominal` {name}"
-            );
-            return Err(self.error_at(stray, Error::new(problem, remedy)));
-        }
-        let bits = |reading: &Reading, at: usize| reading[at].map(f64::to_bits);
-        if let Some(unclear) = (0..first.len())
-            .find(|&at| readings.iter().any(|other| bits(other, at) != bits(first, at)))
+        let (unclear, problem, remedy) = match (0..values.len())
+            .find(|&at| readings.iter().any(|other| differs(at, other)))
         {
-            let problem =
-                format!("{:?} can be read as two different {noun}s", self.distinct[unclear]);
-            return Err(
-                self.error_at(unclear, Error::new(problem, format!("say which with {flag}")))
-            );
-        }
-        Ok(first.iter().flatten().copied().collect())
+            Some(at) if quantity == Quantity::Number => (
+                at,
+                "can be read as two different numbers",
+                "say which with `decimal` point or `decimal` comma",
+            ),
+            Some(at) => (
+                at,
+                "can be read as two different dates",
+                "say which with a `date_format` such as %d/%m/%Y or %m/%d/%Y",
+            ),
+            None if spelling.has_short_year()
+                && self.conventions.date_pattern(self.name).is_none() =>
+            {
+                (
+                    self.distinct.iter().position(|text| !is_gap(text)).unwrap_or(0),
+                    "looks like a date that does not show its century",
+                    "write the year in full, give a `date_format` such as %d/%m/%y for 1969 to 2068, or declare the column `nominal`",
+                )
+            }
+            None => return Ok(readings.swap_remove(0)),
+        };
+        Err(self.error_at(
+            unclear,
+            Error::new(format!("{:?} {problem}", self.distinct[unclear]), remedy),
+        ))
+    }
+
+    fn refuse_stray(&self, quantity: Quantity, stray: usize, values: &[Option<f64>]) -> Error {
+        let text = &self.distinct[stray];
+        let (expected, other_way) = match (quantity, self.conventions.date_pattern(self.name)) {
+            (Quantity::Number, _) => ("a number".into(), ""),
+            (Quantity::Time, None) => ("a date".into(), "give a `date_format`, "),
+            (Quantity::Time, Some(pattern)) => {
+                (format!("a date written as {pattern}"), "give a `date_format`, ")
+            }
+        };
+        let is_read = |&&code: &&u32| values[code as usize].is_some_and(|value| !value.is_nan());
+        let problem = match self.codes.iter().filter(is_read).count() {
+            0 => format!("{text:?} is not {expected}"),
+            1 => format!("{text:?} is not {expected}, but another value is"),
+            others => {
+                format!("{text:?} is not {expected}, but {} are", count_of(others, "other value"))
+            }
+        };
+        let is_at_an_end = [self.codes.first(), self.codes.last()].contains(&Some(&(stray as u32)));
+        let hint = if is_at_an_end {
+            "remove the row if it holds titles, units or totals; else "
+        } else {
+            ""
+        };
+        let (text, name) = (shell_word(text), shell_word(self.name));
+        let remedy = format!(
+            "{hint}fix the cell, {other_way}treat it as missing with `na` {text}, or train with the column as categories: `nominal` {name}"
+        );
+        self.error_at(stray, Error::new(problem, remedy))
     }
 
     fn error_at(&self, text: usize, error: Error) -> Error {
@@ -223,7 +274,8 @@ impl Tally {
     /// some of which happen to be digits.
     fn outweighs(self, strays: Self) -> bool {
         let are_rare = self.cells >= 9 * strays.cells;
-        are_rare
-            || (self.texts > strays.texts && (strays.texts <= 3 || self.cells >= 4 * strays.cells))
+        let are_few =
+            strays.texts <= 3 || self.texts >= 4 * strays.texts || self.cells >= 4 * strays.cells;
+        are_rare || (self.texts > strays.texts && are_few)
     }
 }

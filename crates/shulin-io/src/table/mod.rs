@@ -5,9 +5,11 @@ mod meaning;
 mod records;
 mod spelling;
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use cells::{Cells, Request};
+use meaning::Finding;
 use records::Records;
 use serde::{Deserialize, Serialize};
 use shulin::{Kind, NameIndex, Runtime, Table, Workers};
@@ -57,6 +59,8 @@ pub struct Conventions {
     pub decimal: Option<Decimal>,
     /// A `strftime` pattern, needed only where dates are unusual or could be read either way.
     pub date_format: Option<String>,
+    /// The pattern that each column of dates was found to have, unless it was ISO 8601.
+    pub date_formats: BTreeMap<String, String>,
 }
 
 /// Options for reading a CSV file.
@@ -162,6 +166,7 @@ impl CsvReader {
             na: [given.na.as_slice(), &stored.na].concat(),
             decimal: given.decimal.or(stored.decimal),
             date_format: given.date_format.clone().or(stored.date_format.clone()),
+            date_formats: stored.date_formats.clone(),
         };
         self.read_columns(path.as_ref(), &conventions, |_, index| {
             let fields =
@@ -244,17 +249,27 @@ impl CsvReader {
             let columns = workers.map(present, |(wanted, cells)| {
                 meaning::interpret(wanted, cells, conventions, &rows.lines)
             })?;
-            let (columns, commas): (Vec<_>, Vec<bool>) =
+            let (columns, findings): (Vec<_>, Vec<Finding>) =
                 columns.into_iter().collect::<Result<_>>()?;
+            let (mut conventions, mut has_decimal_commas) = (conventions.clone(), false);
+            for finding in findings {
+                match finding {
+                    Finding::Nothing => {}
+                    Finding::DecimalCommas => has_decimal_commas = true,
+                    Finding::DatePattern(column, pattern) => {
+                        _ = conventions.date_formats.insert(column, pattern)
+                    }
+                }
+            }
             let file = CsvFile {
                 table: Table::new(columns)?,
                 kept: kept.collect(),
-                conventions: conventions.clone(),
+                conventions,
                 notes: rows.notes(),
                 path: path.into(),
                 lines: rows.lines,
             };
-            Ok((file, commas.contains(&true)))
+            Ok((file, has_decimal_commas))
         };
         let file =
             read(conventions).and_then(|(file, has_decimal_commas)| match conventions.decimal {

@@ -67,7 +67,7 @@ impl<'t> Records<'t> {
         let header = header.ok_or_else(|| {
             Error::new("the file is empty", "give it a line of column names, and then rows")
         })?;
-        let name = |(text, position): (&str, usize)| match clean_text(text) {
+        let name = |(text, position): (&str, usize)| match clean_text(unquote(text)) {
             name if name.is_empty() => unnamed(position),
             name => name.into_owned(),
         };
@@ -172,15 +172,16 @@ impl<'t> Records<'t> {
     }
 
     fn check_row(&self, record: &StringRecord, bytes: Range<usize>) -> Result<()> {
-        // The parser lets an open quote swallow the rest of the file without complaint.
-        if bytes.end == self.text.len()
-            && record.as_slice().contains(['\n', '\r'])
-            && self.text[bytes].matches('"').count() % 2 == 1
+        // The parser lets a stray quote swallow rows without complaint, up to the next or the end.
+        let has_line_end = |text: &str| text.contains('\n') || text.contains('\r');
+        let is_quoted = |field: &str| {
+            self.text[bytes.clone()].contains(&format!("\"{}\"", field.replace('"', "\"\"")))
+        };
+        if has_line_end(record.as_slice())
+            && !record.iter().filter(|field| has_line_end(field)).all(is_quoted)
         {
-            return Err(Error::new(
-                "a quote is opened and never closed",
-                "close it, or write it twice inside a quoted field",
-            ));
+            let remedy = "close it at the end of its cell, or write it twice inside a quoted field";
+            return Err(Error::new("a quote is opened and never closed", remedy));
         }
         let width = self.names.len();
         if record.len() == width
@@ -209,6 +210,15 @@ impl<'t> Records<'t> {
             .flexible(true)
             .from_reader(&self.text.as_bytes()[start..])
     }
+}
+
+/// The parser keeps a field's quotes if a space comes before them.
+#[inline]
+pub(super) fn unquote(field: &str) -> &str {
+    let inside = field
+        .strip_prefix(' ')
+        .and_then(|rest| rest.trim_ascii().strip_prefix('"')?.strip_suffix('"'));
+    inside.unwrap_or(field)
 }
 
 fn sniff_delimiter(text: &str) -> u8 {

@@ -23,6 +23,10 @@ pub(super) fn is_code(text: &str) -> bool {
 }
 
 impl Conventions {
+    pub(super) fn date_pattern(&self, column: &str) -> Option<&str> {
+        self.date_format.as_ref().or(self.date_formats.get(column)).map(String::as_str)
+    }
+
     #[inline]
     pub(super) fn is_missing_number(&self, number: f64) -> bool {
         self.na.iter().any(|na| na.parse() == Ok(number))
@@ -38,7 +42,7 @@ pub(super) enum Spelling<'c> {
     Time(&'c str),
 }
 
-const DATE_PATTERNS: [&str; 17] = [
+const DATE_PATTERNS: [&str; 19] = [
     "%Y/%m/%d",
     "%Y-%m-%d",
     "%Y.%m.%d",
@@ -50,6 +54,8 @@ const DATE_PATTERNS: [&str; 17] = [
     "%d.%m.%Y",
     "%d/%m/%y",
     "%m/%d/%y",
+    "%d.%m.%y",
+    "%Y-%m",
     "%d-%b-%Y",
     "%d-%b-%y",
     "%d %b %Y",
@@ -69,10 +75,13 @@ impl<'c> Spelling<'c> {
         }
     }
 
-    pub fn of_times(conventions: &'c Conventions) -> Vec<Self> {
-        let patterns =
-            conventions.date_format.as_deref().map_or(DATE_PATTERNS.to_vec(), |given| vec![given]);
+    pub fn of_times(given: Option<&'c str>) -> Vec<Self> {
+        let patterns = given.map_or(DATE_PATTERNS.to_vec(), |given| vec![given]);
         [Self::IsoTime].into_iter().chain(patterns.into_iter().map(Self::Time)).collect()
+    }
+
+    pub fn has_short_year(self) -> bool {
+        matches!(self, Self::Time(pattern) if pattern.contains("%y"))
     }
 
     /// The number, or the seconds since 1970. A time without a zone is taken as UTC.
@@ -81,11 +90,15 @@ impl<'c> Spelling<'c> {
         let instant = match self {
             Self::Number(decimal) => return read_number(text, decimal),
             Self::IsoTime if text.as_bytes().get(4) != Some(&b'-') => None,
-            Self::IsoTime => text.parse::<Timestamp>().ok().or_else(|| in_utc(text.parse().ok()?)),
+            Self::IsoTime => text
+                .parse::<Timestamp>()
+                .ok()
+                .or_else(|| in_utc(text.trim_end_matches(" UTC").parse().ok()?)),
             Self::Time(pattern) => TIME_PATTERNS.iter().find_map(|time| {
-                let parts = BrokenDownTime::parse(format!("{pattern}{time}"), text)
+                let mut parts = BrokenDownTime::parse(format!("{pattern}{time}"), text)
                     .ok()
                     .filter(|parts| parts.year() >= Some(1000))?;
+                parts.set_day(parts.day().or(Some(1))).ok()?;
                 parts.to_timestamp().ok().or_else(|| in_utc(parts.to_datetime().ok()?))
             }),
         }?;

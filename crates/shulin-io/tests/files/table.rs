@@ -47,6 +47,7 @@ fn files_as_people_save_them_give_the_clean_table() {
         clean.replace(',', "\t"),
         clean.replace(',', ";").replace('.', ","),
         clean.replace(',', " , "),
+        clean.replace("a b", " \"a b\""),
         clean.replace('\n', ",\n"),
         clean.replace('\n', "\n\n,\n"),
         clean.replace("1.5", "15e-1").replace("-20", "−２０"),
@@ -74,6 +75,9 @@ fn columns_are_read_by_what_they_mean() {
             "12345678901234567890\n12345678901234567891",
             "nominal=12345678901234567890|12345678901234567891",
         ),
+        ("00\n5\n130", "numeric=0|5|130"),
+        ("1970-01-01 00:01:00 UTC", "time=60"),
+        ("1970-02\n1970-01", "time=2678400|0"),
         ("TRUE\nFALSE", "ordered=TRUE|FALSE"),
         ("\"1,234.5\"\n7", "numeric=1234.5|7"),
         ("1970-01-02\n1970-01-01T00:00:01.5Z\nNA", "time=86400|1.5|"),
@@ -90,7 +94,7 @@ fn columns_are_read_by_what_they_mean() {
 
 #[test]
 fn what_is_wrong_or_unclear_is_refused_with_its_place() {
-    let cases: [(&[u8], Option<u64>, &str, &str); 12] = [
+    let cases: [(&[u8], Option<u64>, &str, &str); 15] = [
         (b"id,income\n1,10\n\n2,12k\n3,30\n", Some(4), "\"12k\" is not a number", "`na` 12k"),
         (b"id,income\r1,10\r2,20\r3,a'$(b)\r", Some(4), "is not a number", "`na` \"a'\"'$(b)'"),
         (b"id,price\n1,$10\n2,$20\n", Some(2), "\"$10\" is not a number", "`nominal` price"),
@@ -101,6 +105,9 @@ fn what_is_wrong_or_unclear_is_refused_with_its_place() {
         (b"a;b\n1,234;x\n2,500;y\n", Some(2), "two different numbers", "`decimal`"),
         (b"a,b\n01/02/2024,x\n03/04/2024,y\n", Some(2), "two different dates", "`date_format`"),
         (b"a;b\n1.234;0,5\n2.500;7\n", Some(2), "two different numbers", "`decimal`"),
+        (b"a,b\n1,\"big\n2,y\n3,\"big\n4,z\n", Some(2), "never closed", "close it"),
+        (b"a,b\n15/06/40,x\n16/06/99,y\n", Some(2), "century", "`date_format`"),
+        (b"a,b\n1,x\n2,x\n3,x\n4,x\n5,x\n6,x\n7,x\n8,x\n9,x\n10,x\n11,x\n12,x\n13,x\n14,x\n15,x\n16,x\n<1,x\n<2,x\nND,x\nND,x\n>99,x\n", Some(18), "not a number", "`na`"),
         (b"x\n1\n\n3\n", Some(3), "blank line", "missing value"),
         (b"a,b,a\n1,2,3\n", None, "share a name: \"a\"", "own name"),
     ];
@@ -125,6 +132,7 @@ fn options_settle_what_is_unclear() {
             na: vec!["-999".into()],
             decimal: Some(Decimal::Comma),
             date_format: Some("%m/%d/%Y".into()),
+            ..Conventions::default()
         },
         encoding: Some("gbk".into()),
         ..CsvReader::default()
@@ -193,4 +201,21 @@ fn new_files_are_read_by_the_models_schema() {
     assert_eq!(read("code,x\n").unwrap().table.rows(), 0);
     assert!(read("code,x\n01,high\n").err().unwrap().problem.contains("not a number"));
     assert!(read("code\n01\n").err().unwrap().problem.ends_with("\"x\""));
+}
+
+#[test]
+fn dates_keep_the_order_of_day_and_month_that_training_showed() {
+    let training =
+        read_with(&CsvReader::default(), "day,y\n13/01/1970,1.5\n02/01/1970,2.5\n").unwrap();
+    let forest = Forest::builder().trees(1).fit(&training.table, Target::column("y")).unwrap();
+    let model = Model { conventions: training.conventions, ..forest.into() };
+    let read = |text: &str| {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        std::fs::write(&file, text).unwrap();
+        CsvReader::default().read_for(&file, &model, false)
+    };
+    for text in ["day\n02/01/1970\n", "day\n1970-01-02\n"] {
+        assert_eq!(contents(&read(text).unwrap().table), ["day:time=86400"]);
+    }
+    assert!(read("day\n01/13/1970\n").err().unwrap().problem.contains("written as %d/%m/%Y"));
 }

@@ -6,7 +6,7 @@ use super::roles::{Roles, Target};
 use super::sample::Sample;
 use super::weights::balance;
 use super::{Fingerprint, Forest, ForestBuilder, Origin, Training};
-use crate::data::{Codes, Features, Field, Kind, Need, Response, Table};
+use crate::data::{Codes, Features, Field, Kind, Need, Response, Schema, Table};
 use crate::error::{Result, Warning, WarningKind, count_of};
 use crate::grow::Grower;
 use crate::options::{Algorithm, ClassWeight};
@@ -21,9 +21,35 @@ impl ForestBuilder {
     /// Grows the forest. Every column is a feature, apart from the target and those named by
     /// `weight`, `group` and `ignore`.
     pub fn fit(&self, table: &Table, target: Target) -> Result<Forest> {
-        let options = &self.options;
-        options.check()?;
-        let Roles { schema, positions, mut warnings } = Roles::assign(table, &target, options)?;
+        self.options.check()?;
+        let Roles { schema, positions, warnings } = Roles::assign(table, &target, &self.options)?;
+        let features = Features::at_positions(table, &positions, schema.features())?;
+        self.grow(table, features, Arc::new(schema), self.first_tree, warnings)
+    }
+
+    /// A warm start: `forest` with [`trees`](Self::trees) more, numbered on from its own. The table
+    /// is read by the forest's schema, so it may lack levels and classes but not add classes.
+    pub fn extend(&self, forest: &Forest, table: &Table) -> Result<Forest> {
+        self.options.check()?;
+        self.options.check_task(forest.schema.task())?;
+        let mut features = Features::bind(table, &forest.schema)?;
+        let (warnings, next) =
+            (std::mem::take(&mut features.warnings), forest.origin.first_tree + forest.trees.len());
+        Forest::merge(&[
+            forest.clone(),
+            self.grow(table, features, forest.schema.clone(), next, warnings)?,
+        ])
+    }
+
+    fn grow(
+        &self,
+        table: &Table,
+        features: Features,
+        schema: Arc<Schema>,
+        first_tree: usize,
+        mut warnings: Vec<Warning>,
+    ) -> Result<Forest> {
+        let (options, width) = (&self.options, schema.features().len());
         let training = Training::new(table, &schema, options)?;
         training.check_targets(&schema, options)?;
         if training.truth.skipped > 0 {
@@ -34,13 +60,12 @@ impl ForestBuilder {
             warnings.push(Warning::new(WarningKind::RowsSkipped, message, ""));
         }
 
-        let cells = (table.rows() * positions.len()).saturating_mul(options.trees);
+        let cells = (table.rows() * width).saturating_mul(options.trees);
         let workers = Workers::start(
             &self.runtime,
-            (cells / CELLS_PER_THREAD).min(options.trees.max(positions.len())),
+            (cells / CELLS_PER_THREAD).min(options.trees.max(width)),
         )?;
         workers.progress.start(options.trees);
-        let features = Features::at_positions(table, &positions, schema.features())?;
         let need = |field: &Field| match field.kind {
             Kind::Nominal(_) => Need::Values,
             _ if options.algorithm == Algorithm::Extra => Need::Spacing,
@@ -68,7 +93,7 @@ impl ForestBuilder {
         let scratch = || (Grower::new(&problem, &features), Sample::default(), Vec::new());
         let trees =
             workers.map_reusing(0..options.trees, scratch, |(grower, sample, weights), tree| {
-                let seed = training.sampler.draw(self.first_tree + tree, sample);
+                let seed = training.sampler.draw(first_tree + tree, sample);
                 weights.clear();
                 weights.extend(
                     sample
@@ -98,12 +123,12 @@ impl ForestBuilder {
                 .filter(|&row| training.weights[row as usize] == 0.0)
                 .collect(),
             baseline: training.baseline(&schema),
-            first_tree: self.first_tree,
+            first_tree,
             fingerprint,
         };
         let runtime = Runtime { progress: Arc::default(), ..self.runtime.clone() };
         Ok(Forest {
-            schema: Arc::new(schema),
+            schema,
             options: options.clone(),
             plan: training.plan,
             trees,

@@ -4,7 +4,7 @@ use super::sample::{Sampler, Units};
 use super::weights::{apply_class_weights, class_totals};
 use super::{Fingerprint, Forest};
 use crate::data::{Codes, Features, Schema, Table, Task, Truth, combine_hashes};
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, quote_some};
 use crate::options::{Criterion, Options, Plan};
 use crate::runtime::Workers;
 
@@ -54,6 +54,13 @@ impl Training {
     pub(super) fn new(table: &Table, schema: &Schema, options: &Options) -> Result<Self> {
         let mut truth =
             Truth::bind(table, schema, options.weight.as_deref(), options.skip_missing_targets)?;
+        if !truth.unknown_classes.is_empty() {
+            let classes = quote_some(truth.unknown_classes.iter().map(String::as_str));
+            return Err(Error::data(
+                format!("the forest was not grown with these classes: {classes}"),
+                "fit a new forest",
+            ));
+        }
         let mut weights = truth.weights.clone();
         if let Some(class_weight) = &options.class_weight {
             apply_class_weights(class_weight, schema, &truth, &mut weights)?;

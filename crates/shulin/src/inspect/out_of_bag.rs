@@ -104,7 +104,7 @@ impl Forest {
             predictions.warnings.push(Warning::new(
                 WarningKind::NeverOutOfBag,
                 message,
-                "raise `trees`",
+                "raise `trees`, unless those rows are alone in their strata",
             ));
         }
         let evaluation = Evaluation::new(self, &predictions, &training.truth);
