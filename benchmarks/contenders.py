@@ -155,8 +155,11 @@ def run(name: str, work: Workload, threads: int, seed: int) -> Run:
     before, start = status_megabytes("VmRSS"), time.perf_counter()
     predict = IN_PYTHON[name](work, threads, seed)
     fit, megabytes = time.perf_counter() - start, status_megabytes("VmHWM") - before
+    # A fit of milliseconds is mostly noise unless it is repeated.
+    if repeats := min(20, int(0.5 / fit)):
+        fit = min(fit, best_time(lambda: IN_PYTHON[name](work, threads, seed), repeats))
     predicted, row = predict(work.test), work.test[:1]
-    batch, one_row = best_time(lambda: predict(work.test), 3), best_time(lambda: predict(row), 20)
+    batch, one_row = best_time(lambda: predict(work.test), 5), best_time(lambda: predict(row), 20)
     return Run(fit, batch, one_row, megabytes, score(work, predicted))
 
 

@@ -13,7 +13,7 @@ _WIDE = 32
 
 
 def is_frame(X: Any) -> bool:
-    return type(X) is not np.ndarray and is_into_dataframe(X)
+    return type(X) is not np.ndarray and (is_pandas_dataframe(X) or is_into_dataframe(X))
 
 
 def column_names(X: Any) -> list[Any]:

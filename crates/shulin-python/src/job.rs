@@ -9,7 +9,7 @@ use shulin::Runtime;
 use crate::errors::from_engine;
 
 /// Work on fewer cells times trees than this ends before anyone could interrupt it.
-const BRIEF: usize = 100_000;
+const BRIEF: usize = 250_000;
 const POLL: Duration = Duration::from_millis(50);
 
 /// Only the main thread sees signals, so long work moves to another while this one watches.
