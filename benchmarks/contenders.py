@@ -110,13 +110,19 @@ def ydf(work: Workload, threads: int, seed: int) -> Predict:
         num_threads=threads,
         random_seed=seed,
     ).train(columns(work.train) | {"y": work.y} | weights, verbose=0)
-    if not work.is_classification:
-        return lambda x: model.predict(columns(x), num_threads=threads)
-    classes = np.array(model.label_classes(), dtype=int)
+    # Its fast engine refuses trees with very many nodes.
+    settings = {"num_threads": threads}
+    classes = np.array(model.label_classes(), dtype=int) if work.is_classification else None
 
     def predict(x: Any) -> Any:
-        shares = model.predict(columns(x), num_threads=threads)
-        return classes[shares.argmax(axis=1) if shares.ndim == 2 else (shares > 0.5).astype(int)]
+        try:
+            values = model.predict(columns(x), **settings)
+        except ValueError:
+            settings.update(num_threads=None, use_slow_engine=True)
+            values = model.predict(columns(x), **settings)
+        if classes is None:
+            return values
+        return classes[values.argmax(axis=1) if values.ndim == 2 else (values > 0.5).astype(int)]
 
     return predict
 
