@@ -12,7 +12,7 @@ const MOST_ROWS: usize = 32_768;
 const MOST_COPIED_CELLS: usize = 1 << 19;
 const WIDE_BLOCK_CELLS: usize = 1 << 17;
 const FEWEST_WIDE_ROWS: usize = 64;
-/// Looking for gaps in more columns than this costs more than allowing for them.
+/// Rows with more columns are *wide*: looking for gaps in them costs more than allowing for some.
 const WIDEST_SCANNED: usize = 64;
 
 #[derive(Clone, Copy)]
