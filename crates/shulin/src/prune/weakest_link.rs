@@ -45,7 +45,8 @@ fn links(nodes: &[NodeReport], cost: impl Fn(&NodeReport) -> f64) -> Vec<Link> {
             .for_each(|&child| below.append(&mut std::mem::take(&mut heaps[child])));
         let children_cost: f64 = node.children.iter().map(|&child| cost(&nodes[child])).sum();
         // A cost too large for a float is infinite, and its link the last to break.
-        let mut added_cost = (cost(node) - children_cost).min(f64::INFINITY).max(0.0) + 0.0;
+        let saved = cost(node) - children_cost;
+        let mut added_cost = if saved.is_nan() { f64::INFINITY } else { saved.max(0.0) + 0.0 };
         let mut removed_leaves = node.children.len() - 1;
         while let Some(&link) = below
             .peek()
