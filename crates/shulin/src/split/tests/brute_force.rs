@@ -127,10 +127,11 @@ fn weight(case: &Case, rows: &[usize]) -> f64 {
     rows.iter().map(|&row| case.weights[row]).sum()
 }
 
-/// The rounding of gains, and that of the sums here.
+/// The rounding of gains, and the rounding and underflow of the sums here.
 fn tolerance(case: &Case, rows: &[usize]) -> f64 {
     let is_relative = matches!(case.criterion, Criterion::SquaredError | Criterion::AbsoluteError);
-    1e-10 * cost(case, rows) + if is_relative { 0.0 } else { 1e-10 * weight(case, rows) }
+    1e-10 * cost(case, rows)
+        + if is_relative { f64::MIN_POSITIVE } else { 1e-10 * weight(case, rows) }
 }
 
 /// Weight times impurity, summed over targets.
