@@ -3,7 +3,7 @@
 use super::bind::{BoundColumn, combine_hashes, hash_values};
 use super::schema::{Schema, Task};
 use super::table::{NameIndex, Table};
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, Warning, WarningKind, count_of};
 use crate::vector::scale_to_bits;
 
 /// A table's observed targets and row weights, in the terms of a schema.
@@ -13,7 +13,7 @@ pub(crate) struct Truth {
     /// Zero for a row that is skipped.
     pub weights: Vec<f64>,
     /// How many rows were skipped for a missing target.
-    pub skipped: usize,
+    skipped: usize,
     /// The classes, none of them the model's, that some rows have.
     pub unknown_classes: Vec<String>,
 }
@@ -59,6 +59,12 @@ impl Truth {
         }
         truth.skipped = is_skipped.iter().filter(|&&skipped| skipped).count();
         Ok(truth)
+    }
+
+    pub fn warn_of_skipped_rows(&self) -> Option<Warning> {
+        let message =
+            || format!("left out {} with a missing target", count_of(self.skipped, "row"));
+        (self.skipped > 0).then(|| Warning::new(WarningKind::RowsSkipped, message(), ""))
     }
 
     pub fn fingerprint(&mut self) -> u64 {

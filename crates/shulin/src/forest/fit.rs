@@ -7,7 +7,7 @@ use super::sample::Sample;
 use super::weights::balance;
 use super::{Fingerprint, Forest, ForestBuilder, Origin, Training};
 use crate::data::{Codes, Features, Field, Kind, Need, Response, Schema, Table};
-use crate::error::{Result, Warning, WarningKind, count_of};
+use crate::error::{Result, Warning};
 use crate::grow::Grower;
 use crate::options::{Algorithm, ClassWeight};
 use crate::prune::prune_by_cost;
@@ -52,13 +52,7 @@ impl ForestBuilder {
         let (options, width) = (&self.options, schema.features().len());
         let training = Training::new(table, &schema, options)?;
         training.check_targets(&schema, options)?;
-        if training.truth.skipped > 0 {
-            let message = format!(
-                "left out {} with a missing target",
-                count_of(training.truth.skipped, "row")
-            );
-            warnings.push(Warning::new(WarningKind::RowsSkipped, message, ""));
-        }
+        warnings.extend(training.truth.warn_of_skipped_rows());
 
         let cells = (table.rows() * width).saturating_mul(options.trees);
         let workers = Workers::start(

@@ -18,7 +18,7 @@ use crate::data::Schema;
 use crate::error::{Error, Result, Warning};
 use crate::options::{Options, Plan};
 use crate::prune::PruningStep;
-use crate::runtime::Runtime;
+use crate::runtime::{Runtime, Workers};
 use crate::tree::{NodeReport, Tree};
 
 /// A trained forest. It holds no training rows.
@@ -154,5 +154,14 @@ impl Forest {
     /// If there is no such tree.
     pub fn pruning_path(&self, tree: usize) -> Vec<PruningStep> {
         crate::prune::path(&self.describe_tree(tree))
+    }
+
+    pub(crate) fn start_workers(&self, rows: usize) -> Result<Workers<'_>> {
+        // A thread takes about as long to start as this many walks of a tree.
+        const WALKS_PER_THREAD: usize = 16_384;
+        Workers::start(
+            self.runtime(),
+            (rows * self.trees().len() / WALKS_PER_THREAD).min(rows / 16),
+        )
     }
 }

@@ -12,7 +12,7 @@ pub use numbers::NumberScores;
 use serde::Serialize;
 
 use crate::data::{Field, Table, Truth};
-use crate::error::{Error, Result, Warning, WarningKind, count_of, quote_some};
+use crate::error::{Error, Result, Warning, WarningKind, quote_some};
 use crate::forest::Forest;
 use crate::predict::Predictions;
 
@@ -164,20 +164,12 @@ impl Forest {
                 "add rows, or fill in the target",
             ));
         }
-        let mut warn =
-            |kind, message: String| evaluation.warnings.push(Warning::new(kind, message, ""));
-        if truth.skipped > 0 {
-            warn(
-                WarningKind::RowsSkipped,
-                format!("left out {} with a missing target", count_of(truth.skipped, "row")),
-            );
-        }
+        evaluation.warnings.extend(truth.warn_of_skipped_rows());
         if !truth.unknown_classes.is_empty() {
             let classes = quote_some(truth.unknown_classes.iter().map(String::as_str));
-            warn(
-                WarningKind::UnseenLevels,
-                format!("rows of classes that training did not have count as wrong: {classes}"),
-            );
+            let message =
+                format!("rows of classes that training did not have count as wrong: {classes}");
+            evaluation.warnings.push(Warning::new(WarningKind::UnseenLevels, message, ""));
         }
         Ok(evaluation)
     }

@@ -14,7 +14,6 @@ use crate::data::{Features, Table};
 use crate::error::Result;
 use crate::forest::Forest;
 use crate::options::Vote;
-use crate::runtime::Workers;
 use crate::tree::{NodeReport, first_largest};
 
 impl Forest {
@@ -96,14 +95,5 @@ impl Forest {
             .spans()
             .for_each(|span| votes[span.start + first_largest(&node.value[span.clone()])] = 1.0);
         votes
-    }
-
-    pub(crate) fn start_workers(&self, rows: usize) -> Result<Workers<'_>> {
-        // A thread takes about as long to start as this many walks of a tree.
-        const WALKS_PER_THREAD: usize = 16_384;
-        Workers::start(
-            self.runtime(),
-            (rows * self.trees().len() / WALKS_PER_THREAD).min(rows / 16),
-        )
     }
 }
