@@ -1,4 +1,4 @@
-"""Fast random forests with exact splits: a drop-in for scikit-learn's.
+"""Fast decision trees and random forests with exact splits: a drop-in for scikit-learn's.
 
 >>> from sklearn.datasets import load_iris
 >>> from shulin import RandomForestClassifier
@@ -18,21 +18,28 @@ from ._errors import (
     UnseenLevelWarning,
 )
 from ._forests import (
+    C45ForestClassifier,
     ExtraTreesClassifier,
     ExtraTreesRegressor,
+    ID3ForestClassifier,
     RandomForestClassifier,
     RandomForestRegressor,
 )
 from ._load import load
 from ._native import __version__, instruction_set
+from ._single import Steps
 from ._trees import (
+    C45Classifier,
     DecisionTreeClassifier,
     DecisionTreeRegressor,
     ExtraTreeClassifier,
     ExtraTreeRegressor,
+    ID3Classifier,
 )
 
 __all__ = [
+    "C45Classifier",
+    "C45ForestClassifier",
     "DataError",
     "DataWarning",
     "DecisionTreeClassifier",
@@ -41,6 +48,8 @@ __all__ = [
     "ExtraTreeRegressor",
     "ExtraTreesClassifier",
     "ExtraTreesRegressor",
+    "ID3Classifier",
+    "ID3ForestClassifier",
     "ModelError",
     "OptionError",
     "OutOfBagWarning",
@@ -48,6 +57,7 @@ __all__ = [
     "RandomForestRegressor",
     "ShulinError",
     "ShulinWarning",
+    "Steps",
     "UnseenLevelWarning",
     "__version__",
     "instruction_set",

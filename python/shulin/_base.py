@@ -35,6 +35,7 @@ class Training(NamedTuple):
 
 class Estimator(MultiOutputMixin, BaseEstimator):
     _task: ClassVar[str]
+    _takes_several_targets: ClassVar[bool] = True
     _forest: Forest
     n_features_in_: int
     n_outputs_: int
@@ -74,6 +75,7 @@ class Estimator(MultiOutputMixin, BaseEstimator):
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = True
         tags.input_tags.allow_nan = True
+        tags.target_tags.multi_output = self._takes_several_targets
         return tags
 
     def _store(self, arguments: dict[str, Any]) -> None:
@@ -122,10 +124,28 @@ class Estimator(MultiOutputMixin, BaseEstimator):
         else:
             data = from_matrix(X, allow_no_rows=False)
             features = [f"x{at}" for at in range(data.shape[1])]
-        matrix = _targets.target_matrix(y, warn_of_column=hasattr(self, "n_estimators"))
-        if len(matrix) != data.shape[0]:
+        answers = self._read_answers(y, data.shape[0], features, classes, targets)
+        columns, targets, matrix, classes = answers
+        weight = None
+        if sample_weight is not None:
+            weight = _targets.unused_name("sample_weight", {*features, *targets})
+            columns.append(_targets.weight_column(weight, sample_weight, len(matrix)))
+        data = data._replace(columns=data.columns + columns)
+        return Training(data, features, is_named, targets, matrix, classes, weight)
+
+    def _read_answers(
+        self,
+        y: Any,
+        rows: int,
+        features: list[str],
+        classes: list[Array] | None,
+        targets: list[str] | None,
+    ) -> tuple[list[Column], list[str], Array, list[Array]]:
+        """The targets' columns and names, `y` as a matrix, and each target's classes."""
+        matrix = _targets.target_matrix(y, warn_of_column=not self._takes_a_column())
+        if len(matrix) != rows:
             raise DataError(
-                f"X has {data.shape[0]} rows, but y has {len(matrix)}\n  give one target per row"
+                f"X has {rows} rows, but y has {len(matrix)}\n  give one target per row"
             )
         targets = targets or _targets.target_names(y, matrix.shape[1], features)
         if len(targets) != matrix.shape[1]:
@@ -133,12 +153,11 @@ class Estimator(MultiOutputMixin, BaseEstimator):
                 f"y has {matrix.shape[1]} targets, but had {len(targets)}\n  fit a new forest"
             )
         columns, classes = self._read_targets(targets, matrix, classes)
-        weight = None
-        if sample_weight is not None:
-            weight = _targets.unused_name("sample_weight", {*features, *targets})
-            columns.append(_targets.weight_column(weight, sample_weight, len(matrix)))
-        data = data._replace(columns=data.columns + columns)
-        return Training(data, features, is_named, targets, matrix, classes, weight)
+        return columns, targets, matrix, classes
+
+    def _takes_a_column(self) -> bool:
+        """Whether scikit-learn takes a `y` of one column without a warning."""
+        return self._takes_several_targets and not hasattr(self, "n_estimators")
 
     def _plan(self, training: Training) -> dict[str, Any]:
         """The engine's options."""
@@ -205,6 +224,16 @@ class Estimator(MultiOutputMixin, BaseEstimator):
         if markers := forest.missing_numbers:
             data = with_gaps_at(data, markers)
         return forest, data, self._threads(data.shape[0])
+
+    def _read_labelled(self, X: Any, y: Any, sample_weight: Any) -> Data:
+        """Rows with their targets and weights, under the names that the forest knows."""
+        forest, data, _ = self._read(X)
+        columns, *_ = self._read_answers(y, data.shape[0], [], None, forest.target_names)
+        if sample_weight is not None:
+            if forest.weight_name is None:
+                raise OptionError("`sample_weight`: the model was fitted without\n  leave it out")
+            columns.append(_targets.weight_column(forest.weight_name, sample_weight, data.shape[0]))
+        return data._replace(columns=data.columns + columns)
 
     def _check_positions(self, columns: int, is_named: bool, expects_names: bool) -> None:
         name = type(self).__name__
@@ -274,7 +303,7 @@ class Classifier(ClassifierMixin, Estimator):
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.classifier_tags.multi_label = True
+        tags.classifier_tags.multi_label = self._takes_several_targets
         return tags
 
     def _classes(self) -> list[Array]:

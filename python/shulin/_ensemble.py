@@ -10,8 +10,8 @@ from ._base import Classifier, Estimator, Regressor, Training
 from ._data import Array
 from ._errors import DataError, OptionError, warn_caller
 from ._native import Forest
+from ._single import SingleTree
 from ._structure import padded, path_matrix
-from ._trees import SingleTree
 
 
 class Ensemble(Estimator):
@@ -100,11 +100,12 @@ class Ensemble(Estimator):
         return super()._fitted()
 
     def _algorithm(self) -> str:
-        return "extra" if self._member.__name__.startswith("Extra") else "cart"
+        return self._member()._algorithm()
 
     def _new_member(self) -> SingleTree:
         shared = set(self._member._parameter_names()) & set(self._parameter_names())
-        return self._member(**{name: getattr(self, name) for name in shared})
+        unpruned = {"prune": None} if "prune" in self._member._parameter_names() else {}
+        return self._member(**unpruned, **{name: getattr(self, name) for name in shared})
 
     def _wrap(self, tree: Forest) -> SingleTree:
         member = self._new_member()

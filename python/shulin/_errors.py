@@ -19,6 +19,8 @@ PARAMETERS = {
     "replace": "bootstrap",
     "sample_size": "max_samples",
     "criterion": "criterion",
+} | {
+    name: name for name in ("cp", "leaf_cost", "cost", "confidence", "raising", "folds", "holdout")
 }
 _SPELLINGS = PARAMETERS | {
     "monotone": "monotonic_cst",

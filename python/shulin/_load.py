@@ -15,7 +15,16 @@ from ._options import to_params
 _ESTIMATORS: dict[str, type[Estimator]] = {
     name: estimator
     for name, estimator in (vars(_trees) | vars(_forests)).items()
-    if name.startswith(("DecisionTree", "ExtraTree", "RandomForest"))
+    if isinstance(estimator, type)
+    and issubclass(estimator, Estimator)
+    and "__init__" in vars(estimator)
+}
+# How the names of each algorithm's forests and single trees begin.
+_FAMILIES = {
+    "cart": ("RandomForest", "DecisionTree"),
+    "extra": ("ExtraTrees", "ExtraTree"),
+    "id3": ("ID3Forest", "ID3"),
+    "c45": ("C45Forest", "C45"),
 }
 
 
@@ -28,9 +37,8 @@ def load(path: str | PathLike[str]) -> Any:
     classes = list(map(_labels, levels, saved.get("labels", [None] * len(levels))))
 
     is_extra = options["algorithm"] == "extra"
-    name = ("ExtraTrees" if is_extra else "RandomForest") + (
-        "Classifier" if classes else "Regressor"
-    )
+    family = _FAMILIES[options["algorithm"]][options["single_tree"] and forest.trees == 1]
+    name = family + ("Classifier" if classes else "Regressor")
     estimator = _ESTIMATORS.get(saved.get("estimator"), _ESTIMATORS[name])
     by_text = [
         dict(zip(texts, own.tolist(), strict=True))

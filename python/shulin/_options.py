@@ -1,6 +1,7 @@
 """scikit-learn's parameters, in the spelling of the engine's options. The engine checks them."""
 
 import json
+import math
 import numbers
 from typing import Any
 
@@ -23,11 +24,20 @@ def draw_seed(random_state: Any) -> int:
     return int(check_random_state(random_state).randint(2**32, dtype=np.uint32))
 
 
+def log_base_name(base: Any) -> str:
+    if base not in (2, "2", "e", math.e):
+        raise OptionError(f'`log_base`: it cannot be {base!r}\n  use 2 or "e"')
+    return "2" if base in (2, "2") else "e"
+
+
 def to_options(params: dict[str, Any], features: list[str], classes: list[Array]) -> dict[str, Any]:
     """Everything but the seed, the task and the algorithm, which are not plain parameters."""
     options = {option: params[name] for option, name in PARAMETERS.items() if name in params}
-    criterion = str(options["criterion"])
-    options["criterion"] = _CRITERIA.get(criterion, criterion)
+    if "criterion" in params:
+        options["criterion"] = _CRITERIA.get(str(params["criterion"]), str(params["criterion"]))
+    if "prune" in params:
+        options["prune"] = str(params["prune"] or "none").replace("-", "_")
+        options["log_base"] = log_base_name(params["log_base"])
     if options["mtry"] is None:
         options["mtry"] = "all"
     elif isinstance(options["mtry"], numbers.Integral):
@@ -40,7 +50,7 @@ def to_options(params: dict[str, Any], features: list[str], classes: list[Array]
         options |= {"replace": params.get("bootstrap", False), "sample_size": 1.0}
     if params.get("class_weight") is not None:
         options["class_weight"] = _class_weight(params["class_weight"], classes)
-    if params["monotonic_cst"] is not None:
+    if params.get("monotonic_cst") is not None:
         options["monotone"] = _constraints(params["monotonic_cst"], features)
     return options
 
@@ -97,11 +107,13 @@ def to_params(
 ) -> dict[str, Any]:
     """The parameters of a stored model, given each target's classes by their text."""
     params = {
-        name: plan[option] if options[option] is None else options[option]
+        name: plan.get(option) if options[option] is None else options[option]
         for option, name in PARAMETERS.items()
     }
     params["min_samples_split"] = options["min_split"] or 2
     params["max_samples"] = options["sample_size"] if options["replace"] else None
+    params["prune"] = None if plan["prune"] == "none" else plan["prune"]
+    params["log_base"] = 2 if options["log_base"] == "2" else "e"
     params["random_state"] = options["seed"]
     if params["max_features"] == "all":
         params["max_features"] = None

@@ -15,10 +15,13 @@ class TreeStructure:
 
     A split on a nominal feature has a NaN `threshold`. `listed_levels[node]` then names the levels
     that go to the child that missing values do not go to; all others go with the missing values.
+    In ID3 and C4.5 it names the level of each child. A tree with more than two children to a node
+    has no `children_left`, `children_right` or `missing_go_to_left`; use `parent`.
     """
 
     children_left: NDArray[np.int64]
     children_right: NDArray[np.int64]
+    parent: NDArray[np.int64]
     feature: NDArray[np.int64]
     threshold: NDArray[np.float64]
     missing_go_to_left: NDArray[np.int64]

@@ -1,54 +1,14 @@
 """Single trees: forests of one tree that is grown on every row."""
 
-from functools import cached_property
 from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
-from sklearn.base import clone
-from sklearn.utils import Bunch
-
-from ._base import Classifier, Estimator, Regressor
+from ._base import Classifier, Regressor
 from ._errors import OptionError
-from ._structure import TreeStructure, path_matrix
+from ._single import SingleTree
 
 
-class SingleTree(Estimator):
+class BinaryTree(SingleTree):
     splitter: str
-
-    def apply(self, X: Any) -> NDArray[np.intp]:
-        """The number of the leaf that each row reaches."""
-        return self._leaves(X)[:, 0]
-
-    def decision_path(self, X: Any) -> Any:
-        """A sparse matrix of rows by nodes, with a one for each node that a row passes."""
-        return path_matrix(*self._read(X))[0]
-
-    def cost_complexity_pruning_path(self, X: Any, y: Any, sample_weight: Any = None) -> Bunch:
-        """`ccp_alphas` and the leaves' total `impurities`, from the unpruned tree to its root."""
-        whole = clone(self).set_params(ccp_alpha=0.0).fit(X, y, sample_weight)
-        alphas, impurities = whole._fitted().pruning_path()
-        return Bunch(ccp_alphas=np.array(alphas), impurities=np.array(impurities))
-
-    def get_depth(self) -> int:
-        """The most splits on a path from the root."""
-        return self._fitted().sizes()[0][2]
-
-    def get_n_leaves(self) -> int:
-        """The number of leaves."""
-        return self._fitted().sizes()[0][1]
-
-    @property
-    def max_features_(self) -> int:
-        """How many features are drawn at each split."""
-        return self._fitted().mtry
-
-    @cached_property
-    def tree_(self) -> TreeStructure:
-        """The nodes, as arrays."""
-        forest = self._fitted()
-        widths = list(map(len, self._classes())) or [1] * self.n_outputs_
-        return TreeStructure(forest, self.n_features_in_, widths)
 
     def _algorithm(self) -> str:
         if self.splitter not in ("best", "random"):
@@ -58,10 +18,23 @@ class SingleTree(Estimator):
         return "cart" if self.splitter == "best" else "extra"
 
 
-class DecisionTreeClassifier(Classifier, SingleTree):
+class DecisionTreeClassifier(Classifier, BinaryTree):
     """A CART tree for classes.
 
-    Parameters and attributes are those of `sklearn.tree.DecisionTreeClassifier`.
+    Parameters and attributes are those of `sklearn.tree.DecisionTreeClassifier`. These are added:
+
+    prune
+        `"cv"` chooses the tree of the cost-complexity path with the least error in `folds`-fold
+        cross-validation, and `"1se"` the smallest within one standard error of that.
+        `"reduced_error"` prunes by a `holdout` share of the rows. `"error_based"` is C4.5's rule,
+        with its `confidence` and subtree `raising`.
+    cost
+        The path that cross-validation chooses from: `"errors"`, `"impurity"` or `"entropy"`.
+    cp
+        The price of a leaf as a share of the root's errors, as in rpart.
+    leaf_cost
+        The price of a leaf beside C(T), the sum of the leaves' rows times their entropy, in
+        logarithms to `log_base`, which is 2 or `"e"`.
     """
 
     def __init__(
@@ -80,14 +53,24 @@ class DecisionTreeClassifier(Classifier, SingleTree):
         class_weight: Any = None,
         ccp_alpha: float = 0.0,
         monotonic_cst: Any = None,
+        prune: str | None = None,
+        cost: str = "errors",
+        cp: float | None = None,
+        leaf_cost: float | None = None,
+        log_base: float | str = 2,
+        folds: int = 10,
+        holdout: float = 1 / 3,
+        confidence: float = 0.25,
+        raising: bool = True,
     ) -> None:
         self._store(locals())
 
 
-class DecisionTreeRegressor(Regressor, SingleTree):
+class DecisionTreeRegressor(Regressor, BinaryTree):
     """A CART tree for numbers.
 
-    Parameters and attributes are those of `sklearn.tree.DecisionTreeRegressor`.
+    Parameters and attributes are those of `sklearn.tree.DecisionTreeRegressor`, and it is pruned
+    as `DecisionTreeClassifier` is.
     """
 
     def __init__(
@@ -105,6 +88,13 @@ class DecisionTreeRegressor(Regressor, SingleTree):
         min_impurity_decrease: float = 0.0,
         ccp_alpha: float = 0.0,
         monotonic_cst: Any = None,
+        prune: str | None = None,
+        cost: str = "errors",
+        cp: float | None = None,
+        leaf_cost: float | None = None,
+        log_base: float | str = 2,
+        folds: int = 10,
+        holdout: float = 1 / 3,
     ) -> None:
         self._store(locals())
 
@@ -158,3 +148,76 @@ class ExtraTreeRegressor(DecisionTreeRegressor):
         monotonic_cst: Any = None,
     ) -> None:
         self._store(locals())
+
+
+class ID3Classifier(Classifier, SingleTree):
+    """An ID3 tree: the largest information gain, and a child for each level.
+
+    Numeric features get one cut. The parameters mean what they do for `DecisionTreeClassifier`.
+    """
+
+    _takes_several_targets = False
+
+    def __init__(
+        self,
+        *,
+        max_depth: int | None = None,
+        min_samples_split: float = 2,
+        min_samples_leaf: float = 1,
+        max_features: float | str | None = None,
+        random_state: Any = 0,
+        max_leaf_nodes: int | None = None,
+        min_impurity_decrease: float = 0.0,
+        class_weight: Any = None,
+        ccp_alpha: float = 0.0,
+        prune: str | None = None,
+        cost: str = "errors",
+        cp: float | None = None,
+        leaf_cost: float | None = None,
+        log_base: float | str = 2,
+        folds: int = 10,
+        holdout: float = 1 / 3,
+        confidence: float = 0.25,
+        raising: bool = True,
+    ) -> None:
+        self._store(locals())
+
+    def _algorithm(self) -> str:
+        return "id3"
+
+
+class C45Classifier(Classifier, SingleTree):
+    """A C4.5 tree, as Weka's J48 grows it: gain ratio, shared missing values, and pruning.
+
+    The parameters mean what they do for `DecisionTreeClassifier`, but a weight counts as that many
+    rows, and only two children need have `min_samples_leaf`. `prune=None` leaves it unpruned.
+    """
+
+    _takes_several_targets = False
+
+    def __init__(
+        self,
+        *,
+        max_depth: int | None = None,
+        min_samples_split: float = 2,
+        min_samples_leaf: float = 2,
+        max_features: float | str | None = None,
+        random_state: Any = 0,
+        max_leaf_nodes: int | None = None,
+        min_impurity_decrease: float = 0.0,
+        class_weight: Any = None,
+        ccp_alpha: float = 0.0,
+        prune: str | None = "error_based",
+        cost: str = "errors",
+        cp: float | None = None,
+        leaf_cost: float | None = None,
+        log_base: float | str = 2,
+        folds: int = 10,
+        holdout: float = 1 / 3,
+        confidence: float = 0.25,
+        raising: bool = True,
+    ) -> None:
+        self._store(locals())
+
+    def _algorithm(self) -> str:
+        return "c45"

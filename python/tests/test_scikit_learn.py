@@ -40,16 +40,17 @@ def test_check_estimator(estimator, check):
     check(estimator)
 
 
-@pytest.mark.parametrize("name", NAMES)
+@pytest.mark.parametrize("name", [name for name in NAMES if name in dir(ensemble) + dir(tree)])
 def test_signatures_match(name):
     def signature(estimator):
         return {
             p.name: (p.kind, p.default) for p in inspect.signature(estimator).parameters.values()
         }
 
-    assert signature(getattr(shulin, name)) == signature(
-        getattr(ensemble, name, None) or getattr(tree, name)
-    )
+    ours = signature(getattr(shulin, name))
+    theirs = signature(getattr(ensemble, name, None) or getattr(tree, name))
+    assert theirs.items() <= ours.items()
+    assert name.startswith("DecisionTree") or ours == theirs
 
 
 @pytest.mark.parametrize(

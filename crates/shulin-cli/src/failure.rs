@@ -1,9 +1,11 @@
 //! Errors as the command reports them, with options spelled as its flags.
 
 use std::io::{ErrorKind, Write};
+use std::path::Path;
 
 use clap::CommandFactory;
 use shulin_io::{CsvFile, Error};
+use shulin_report::PictureError;
 
 use crate::args::Cli;
 
@@ -24,6 +26,10 @@ impl Failure {
         } else {
             Self::Data(file.locate(error))
         }
+    }
+
+    pub fn of_picture(error: PictureError, path: &Path) -> Self {
+        Self::Usage(Error::new(error.problem, error.remedy).in_file(path))
     }
 
     /// Prints it, and returns the exit status.

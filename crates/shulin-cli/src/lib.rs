@@ -26,6 +26,7 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
     let session = Session::new(cli.threads, cli.json);
     let outcome = match cli.command {
         Command::Train(args) => commands::train(*args, &session),
+        Command::Tree(args) => commands::tree(*args, &session),
         Command::Predict(args) => commands::predict(args, &session),
         Command::Evaluate(args) => commands::evaluate(args, &session),
         Command::Show(args) => commands::show(&args, &session),

@@ -10,6 +10,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 use serde_json::Value;
 use shulin::{Runtime, Warning};
 use shulin_io::{Error, Model, write_atomically};
+use shulin_report::Picture;
 
 use crate::failure::{Failure, Outcome, tell, with_flags};
 
@@ -41,13 +42,16 @@ impl Session {
     }
 
     pub fn warn(&self, message: &str, remedy: &str) {
-        tell("warning", message, remedy);
         let text = if remedy.is_empty() {
             message.into()
         } else {
             format!("{message}; {}", with_flags(remedy))
         };
-        self.warnings.lock().unwrap_or_else(PoisonError::into_inner).push(text);
+        let mut warnings = self.warnings.lock().unwrap_or_else(PoisonError::into_inner);
+        if !warnings.contains(&text) {
+            tell("warning", message, remedy);
+            warnings.push(text);
+        }
     }
 
     pub fn warn_of<'w>(&self, warnings: impl IntoIterator<Item = &'w Warning>) {
@@ -81,6 +85,12 @@ impl Session {
                 "check where standard output goes",
             )),
         })
+    }
+
+    pub fn write_picture(&self, path: &Path, picture: &Picture) -> Outcome {
+        let rendered = picture.for_file(path).map_err(|error| Failure::of_picture(error, path))?;
+        rendered.warning.iter().for_each(|warning| self.warn(warning, ""));
+        self.write(Some(path), &rendered.bytes)
     }
 
     /// Runs `work`. On a terminal, a bar shows its progress once it has taken a while.

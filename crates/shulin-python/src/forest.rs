@@ -18,7 +18,7 @@ type Array<'py, T> = Bound<'py, PyArray1<T>>;
 
 #[pyclass(frozen, module = "shulin._native")]
 pub struct Forest {
-    forest: shulin::Forest,
+    pub forest: shulin::Forest,
     /// From a file that the command saved, kept so that saving again loses nothing.
     conventions: Conventions,
 }
@@ -37,7 +37,7 @@ impl From<shulin::Forest> for Forest {
 }
 
 impl Forest {
-    fn run<R: Send>(
+    pub fn run<R: Send>(
         &self,
         py: Python<'_>,
         mut data: Data,
@@ -48,6 +48,11 @@ impl Forest {
         job::run(py, forest.runtime(), table.rows() * forest.trees().len(), None, || {
             work(&forest, &table)
         })
+    }
+
+    /// Another forest, for files that are written as this one's were.
+    pub fn with_forest(&self, forest: shulin::Forest) -> Self {
+        Self { forest, conventions: self.conventions.clone() }
     }
 
     fn with_threads(&self, threads: usize) -> shulin::Forest {
@@ -111,7 +116,7 @@ impl Forest {
     fn merge(parts: Vec<PyRef<'_, Self>>) -> PyResult<Self> {
         let forests: Vec<_> = parts.iter().map(|part| part.forest.clone()).collect();
         let forest = shulin::Forest::merge(&forests).map_err(from_engine)?;
-        Ok(Self { forest, conventions: parts[0].conventions.clone() })
+        Ok(parts[0].with_forest(forest))
     }
 
     /// The forest, and its notes as JSON.
@@ -171,6 +176,11 @@ impl Forest {
         self.forest.schema().targets().iter().map(|field| field.name.as_str()).collect()
     }
 
+    #[getter]
+    fn weight_name(&self) -> Option<&str> {
+        self.forest.options().weight.as_deref()
+    }
+
     /// The numbers that marked missing values in the file that the command trained on.
     #[getter]
     fn missing_numbers(&self) -> Vec<f64> {
@@ -192,10 +202,7 @@ impl Forest {
     }
 
     fn select(&self, tree: usize) -> PyResult<Self> {
-        Ok(Self {
-            forest: self.forest.select(self.check_tree(tree)?..tree + 1),
-            conventions: self.conventions.clone(),
-        })
+        Ok(self.with_forest(self.forest.select(self.check_tree(tree)?..tree + 1)))
     }
 
     fn predict<'py>(
@@ -280,11 +287,6 @@ impl Forest {
             .iter()
             .map(|tree| (tree.node_count(), tree.leaf_count(), tree.depth()))
             .collect()
-    }
-
-    /// The first tree's α and impurity at each step.
-    fn pruning_path(&self) -> (Vec<f64>, Vec<f64>) {
-        self.forest.pruning_path(0).iter().map(|step| (step.alpha, step.impurity)).unzip()
     }
 
     fn node_arrays<'py>(&self, py: Python<'py>, tree: usize) -> PyResult<Bound<'py, PyDict>> {

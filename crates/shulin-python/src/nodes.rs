@@ -23,13 +23,13 @@ pub fn node_arrays<'py>(
     let threshold = |node: &NodeReport| match node.split.as_ref().map(|split| &split.rule) {
         None => UNDEFINED as f64,
         Some(Rule::AtMost(threshold)) => *threshold,
-        Some(Rule::Levels(_)) => f64::NAN,
+        Some(_) => f64::NAN,
     };
     let listed_levels = PyDict::new(py);
     for (number, split) in
         nodes.iter().enumerate().filter_map(|(number, node)| Some((number, node.split.as_ref()?)))
     {
-        if let (Rule::Levels(listed), Some(levels)) =
+        if let (Rule::Levels(listed) | Rule::EachLevel { listed, .. }, Some(levels)) =
             (&split.rule, forest.schema().features()[split.feature].kind.levels())
         {
             listed_levels.set_item(
@@ -39,17 +39,23 @@ pub fn node_arrays<'py>(
         }
     }
     let arrays = PyDict::new(py);
-    arrays.set_item("children_left", child(0))?;
-    arrays.set_item("children_right", child(1))?;
+    // A reader of these would take any tree for a binary one.
+    if nodes.iter().all(|node| node.children.len() <= 2) {
+        let goes_left = |node: &NodeReport| node.split.as_ref().is_some_and(|own| own.missing == 0);
+        arrays.set_item("children_left", child(0))?;
+        arrays.set_item("children_right", child(1))?;
+        arrays.set_item("missing_go_to_left", integers(&|node| goes_left(node).into()))?;
+    }
+    let mut parents = vec![LEAF; nodes.len()];
+    for (number, node) in (0..).zip(&nodes) {
+        node.children.iter().for_each(|&child| parents[child] = number);
+    }
+    arrays.set_item("parent", parents.into_pyarray(py))?;
     arrays.set_item(
         "feature",
         integers(&|node| node.split.as_ref().map_or(UNDEFINED, |split| split.feature as i64)),
     )?;
     arrays.set_item("threshold", floats(&threshold))?;
-    arrays.set_item(
-        "missing_go_to_left",
-        integers(&|node| node.split.as_ref().is_some_and(|split| split.missing == 0).into()),
-    )?;
     arrays.set_item("listed_levels", listed_levels)?;
     arrays.set_item("impurity", floats(&|node| node.impurity))?;
     arrays.set_item("n_node_samples", integers(&|node| node.rows as i64))?;

@@ -44,12 +44,16 @@ pub use data::{
     clean_text, find_identifiers,
 };
 pub use error::{Error, ErrorKind, Result, Warning, WarningKind, count_of, quote_some};
-pub use forest::{Fingerprint, Forest, ForestBuilder, Origin, Target};
-pub use inspect::OutOfBag;
+pub use forest::{Fingerprint, Forest, ForestBuilder, Origin, Pruning, Target};
+pub use grow::{Candidate, Group, Information, Step, Stop, Verdict};
+pub use inspect::{OutOfBag, Steps};
 pub use metrics::{ClassScores, Evaluation, NumberScores, PerClass, Scores, roc_auc};
-pub use options::{Algorithm, ClassWeight, Criterion, Direction, Mtry, Options, Plan, Size, Vote};
+pub use options::{
+    Algorithm, ClassWeight, Cost, Criterion, Direction, LogBase, Mtry, Options, Plan, Prune, Size,
+    Vote,
+};
 pub use predict::Predictions;
-pub use prune::PruningStep;
+pub use prune::{Comparison, Measure, Outcome, PruningStep, Subtree};
 pub use runtime::{Progress, Runtime, Workers};
 pub use tree::{Leaf, NodeReport, Part, Rule, Split, Tree, TreeBuilder};
 pub use vector::InstructionSet;

@@ -4,6 +4,7 @@
 use rand_xoshiro::SplitMix64;
 use rand_xoshiro::rand_core::{Rng, SeedableRng};
 
+#[derive(Clone)]
 pub(crate) struct Stream(SplitMix64);
 
 impl Stream {

@@ -111,3 +111,9 @@ pub(crate) fn scale_to_bits(value: f64, bits: u32) -> f64 {
 pub(crate) const fn power_of_two(exponent: i32) -> f64 {
     f64::from_bits(((exponent + 1023) as u64) << 52)
 }
+
+/// The position of the largest value: the rule for ties between classes.
+#[inline]
+pub(crate) fn first_largest(values: &[f64]) -> usize {
+    (1..values.len()).fold(0, |best, next| if values[next] > values[best] { next } else { best })
+}

@@ -3,6 +3,7 @@
 use serde_json::{Map, Value, json};
 use shulin::{NameIndex, Predictions};
 use shulin_io::{CsvFile, Error, Model, PredictionTable};
+use shulin_report::text::page;
 
 use crate::args::{Evaluate, ModelInput, Predict};
 use crate::failure::{Failure, Outcome};
@@ -95,7 +96,7 @@ pub fn evaluate(Evaluate { input }: Evaluate, session: &Session) -> Outcome {
             })
         },
         || {
-            render::page(&[render::evaluation(
+            page(&[render::evaluation(
                 if oob { "Out-of-bag scores" } else { "Scores" },
                 &forest,
                 &evaluation,

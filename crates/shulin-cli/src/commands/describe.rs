@@ -2,14 +2,31 @@
 
 use serde_json::json;
 use shulin::{Field, count_of};
+use shulin_io::Error;
+use shulin_report::text::{page, printable};
 
 use crate::args::{Export, Show};
-use crate::failure::Outcome;
+use crate::failure::{Failure, Outcome};
 use crate::render::{self, ColumnReport};
 use crate::session::{Session, check_output};
 
-pub fn show(Show { model }: &Show, session: &Session) -> Outcome {
+pub fn show(Show { model, tree, showing }: &Show, session: &Session) -> Outcome {
+    showing.check(&[model])?;
     let forest = session.load(model)?.forest;
+    let trees = forest.trees().len();
+    let chosen = tree.or((trees == 1).then_some(1));
+    if chosen.map_or(showing.is_asked_for(), |number| !(1..=trees).contains(&number)) {
+        let problem =
+            format!("the model has {}, and the first is number 1", count_of(trees, "tree"));
+        return Err(Failure::Usage(Error::new(problem, "choose one of them with `tree`")));
+    }
+    let chosen = chosen.map(|number| number - 1);
+    if let Some(chosen) = chosen {
+        showing.draw(&forest, chosen, session)?;
+        if showing.is_bare() || (tree.is_some() && !session.json) {
+            return session.write(None, page(&[showing.text(&forest, chosen)]).as_bytes());
+        }
+    }
     let schema = forest.schema();
     let fields = schema
         .features()
@@ -25,13 +42,16 @@ pub fn show(Show { model }: &Show, session: &Session) -> Outcome {
         })
         .collect();
     session.print(
-        || render::forest_json(&forest, &columns),
         || {
-            render::page(&[
-                format!("Trained on {}", count_of(forest.origin().rows, "row")),
-                render::columns(&columns),
-                render::forest(&forest),
-            ])
+            let mut result = render::forest_json(&forest, &columns);
+            result["tree"] = json!(chosen.map(|tree| showing.view(&forest, tree).json()));
+            result
+        },
+        || {
+            let rows = format!("Trained on {}", count_of(forest.origin().rows, "row"));
+            let mut sections = vec![rows, render::columns(&columns), render::forest(&forest)];
+            sections.extend(chosen.map(|tree| showing.text(&forest, tree)));
+            page(&sections)
         },
     )
 }
@@ -44,6 +64,6 @@ pub fn export(Export { model, output }: &Export, session: &Session) -> Outcome {
     let name = output.to_string_lossy();
     session.print(
         || json!({ "output": name, "bytes": bytes.len() }),
-        || format!("Wrote {} to {}\n", count_of(bytes.len(), "byte"), render::printable(&name)),
+        || format!("Wrote {} to {}\n", count_of(bytes.len(), "byte"), printable(&name)),
     )
 }

@@ -2,8 +2,6 @@
 
 mod model;
 mod scores;
-mod text;
 
 pub use model::{ColumnReport, columns, forest, forest_json, shape};
-pub use scores::{evaluation, out_of_bag, scores_json};
-pub use text::{page, printable};
+pub use scores::{evaluation, out_of_bag, scores_json, tree_scores};

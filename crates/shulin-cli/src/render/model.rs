@@ -3,9 +3,8 @@
 use std::borrow::Cow;
 
 use serde_json::{Value, json};
-use shulin::{Forest, Kind, Size, Table, Task, Vote, count_of};
-
-use super::text::{printable, row, table};
+use shulin::{Cost, Forest, Kind, Prune, Size, Table, Task, Vote, count_of};
+use shulin_report::text::{exact, number, printable, row, shorten, table};
 
 const MOST_FEATURES_LISTED: usize = 60;
 
@@ -58,14 +57,11 @@ fn levels(kind: &Kind) -> String {
     const SHOWN: usize = 5;
     const LONGEST: usize = 20;
     let Some(levels) = kind.levels() else { return String::new() };
-    let shorten = |level: &String| {
-        level
-            .char_indices()
-            .nth(LONGEST)
-            .map_or(level.clone(), |(end, _)| format!("{}…", &level[..end]))
-    };
-    let shown =
-        levels.iter().take(SHOWN).map(shorten).chain((levels.len() > SHOWN).then(|| "…".into()));
+    let shown = levels
+        .iter()
+        .take(SHOWN)
+        .map(|level| shorten(level, LONGEST))
+        .chain((levels.len() > SHOWN).then(|| "…".into()));
     format!(
         "{}: {}",
         levels.len(),
@@ -100,28 +96,65 @@ pub fn forest(forest: &Forest) -> String {
         ""
     };
     let (leaves, depth) = mean_size(forest);
-    let lines = [
-        format!("Task:    {} of {}", schema.task(), targets.collect::<Vec<_>>().join(", ")),
-        format!(
-            "Forest:  {} ({}, {}{vote}), seed {}",
-            count_of(forest.trees().len(), "tree"),
-            plan.algorithm,
-            plan.criterion.to_string().replace('_', " "),
-            options.seed
+    let criterion = plan.criterion.to_string().replace('_', " ");
+    let splits = format!(
+        "Splits:  best of {} of {}, leaves of at least {}",
+        plan.mtry,
+        count_of(schema.features().len(), "feature"),
+        count_of(plan.min_leaf, "row")
+    );
+    let mut lines =
+        vec![format!("Task:    {} of {}", schema.task(), targets.collect::<Vec<_>>().join(", "))];
+    if options.single_tree && forest.trees().len() == 1 {
+        let grown = forest.unpruned().trees()[0].leaf_count();
+        let before =
+            if grown as f64 > leaves { format!(" (grown to {grown})") } else { String::new() };
+        let (noun, base) = (if leaves == 1.0 { "leaf" } else { "leaves" }, options.log_base);
+        let unit = if schema.task() == Task::Classification { base.unit() } else { "" };
+        let cost = format!("Cost:    C(T) = {} {unit}", number(forest.tree_cost(0, base)));
+        lines.push(format!(
+            "Tree:    {} ({criterion}), {leaves} {noun}{before}, depth {depth}",
+            plan.algorithm.title()
+        ));
+        lines.extend([splits, cost.trim_end().into()]);
+    } else {
+        let trees = count_of(forest.trees().len(), "tree");
+        lines.extend([
+            format!(
+                "Forest:  {trees} ({}, {criterion}{vote}), seed {}",
+                plan.algorithm, options.seed
+            ),
+            format!(
+                "Sample:  {size} {} replacement{strata}",
+                if plan.replace { "with" } else { "without" }
+            ),
+            splits,
+            format!("Trees:   {leaves:.1} leaves and depth {depth:.1} on average"),
+        ]);
+    }
+    lines.extend(pruning(forest).map(|rules| format!("Pruning: {rules}")));
+    lines.iter().map(|line| printable(line)).collect::<Vec<_>>().join("\n")
+}
+
+fn pruning(forest: &Forest) -> Option<String> {
+    let options = forest.options();
+    let price = options.fixed_price().map(|(cost, alpha)| match cost {
+        Cost::Impurity => format!("ccp alpha {}", exact(alpha)),
+        Cost::Errors => format!("cp {}", exact(alpha)),
+        _ => format!("least C(T) + {} · leaves", exact(alpha)),
+    });
+    let rule = match forest.plan().prune {
+        Prune::ErrorBased => Some(format!("error-based, confidence {}", options.confidence)),
+        Prune::Cv => Some("least cross-validated error".into()),
+        Prune::OneSe => Some(
+            "smallest tree within one standard error of the least cross-validated error".into(),
         ),
-        format!(
-            "Sample:  {size} {} replacement{strata}",
-            if plan.replace { "with" } else { "without" }
-        ),
-        format!(
-            "Splits:  best of {} of {}, leaves of at least {}",
-            plan.mtry,
-            count_of(schema.features().len(), "feature"),
-            count_of(plan.min_leaf, "row")
-        ),
-        format!("Trees:   {leaves:.1} leaves and depth {depth:.1} on average"),
-    ];
-    lines.map(|line| printable(&line)).join("\n")
+        Prune::ReducedError => {
+            Some(format!("reduced-error, on {:.0}% of the rows held out", 100.0 * options.holdout))
+        }
+        _ => None,
+    };
+    price.into_iter().chain(rule).reduce(|price, rule| format!("{price}; {rule}"))
 }
 
 pub fn forest_json(forest: &Forest, columns: &[ColumnReport]) -> Value {

@@ -2,8 +2,7 @@
 
 use serde_json::{Map, Value, json};
 use shulin::{ClassScores, Evaluation, Forest, OutOfBag, Scores, Task, count_of};
-
-use super::text::{number, printable, row, share, table, weight};
+use shulin_report::text::{number, printable, row, share, table, weight};
 
 const MOST_CLASSES_IN_CONFUSION: usize = 30;
 const MOST_CLASSES_LISTED: usize = 100;
@@ -51,14 +50,15 @@ pub fn evaluation(title: &str, forest: &Forest, evaluation: &Evaluation) -> Stri
     for ((target, scores), baseline) in
         forest.schema().targets().iter().zip(&evaluation.forest).zip(&evaluation.baseline)
     {
-        let format =
-            |name, value| if matches!(name, "RMSE" | "MAE") { number(value) } else { share(value) };
         let pairs = scores.headline().into_iter().zip(baseline.headline());
         let rows = pairs
-            .map(|((name, own), (_, base))| row([name, &format(name, own), &format(name, base)]));
-        let rows = table([row(["", "forest", "baseline"])].into_iter().chain(rows), |position| {
-            position > 0
-        });
+            .map(|((name, own), (_, base))| row([name, &score(name, own), &score(name, base)]));
+        let rows = table(
+            [row(["", if forest.trees().len() > 1 { "forest" } else { "tree" }, "baseline"])]
+                .into_iter()
+                .chain(rows),
+            |position| position > 0,
+        );
         let guess = if target.kind.levels().is_some() { "class shares" } else { "mean" };
         let (name, count) = (printable(&target.name), count_of(evaluation.rows, "row"));
         sections.push(format!("{title} for {name} on {count} (the baseline always predicts the training {guess})\n{rows}"));
@@ -67,6 +67,54 @@ pub fn evaluation(title: &str, forest: &Forest, evaluation: &Evaluation) -> Stri
         }
     }
     sections.join("\n\n")
+}
+
+/// Single trees side by side, each with its scores on its training rows and, perhaps, across folds.
+pub fn tree_scores(trees: &[(&Forest, &Evaluation, Option<&Evaluation>)]) -> String {
+    let (first, training, validation) = trees[0];
+    let section = |(at, target): (usize, &shulin::Field)| {
+        let line = |name: String, cell: &dyn Fn(usize) -> String, baseline: String| {
+            [name]
+                .into_iter()
+                .chain((0..trees.len()).map(cell))
+                .chain([baseline])
+                .collect::<Vec<_>>()
+        };
+        let tree = |tree: usize| &trees[tree].0.trees()[0];
+        let mut lines = vec![
+            line(
+                String::new(),
+                &|own| trees[own].0.plan().algorithm.title().into(),
+                "baseline".into(),
+            ),
+            line("leaves".into(), &|own| tree(own).leaf_count().to_string(), "1".into()),
+            line("depth".into(), &|own| tree(own).depth().to_string(), "0".into()),
+        ];
+        for (position, (name, baseline)) in training.baseline[at].headline().into_iter().enumerate()
+        {
+            let of = |own: &Evaluation| score(name, own.forest[at].headline()[position].1);
+            if position == 0 {
+                lines.push(line(
+                    format!("training {name}"),
+                    &|own| of(trees[own].1),
+                    score(name, baseline),
+                ));
+            }
+            if validation.is_some() && !matches!(name, "log loss" | "Gini coefficient") {
+                let cell = |own: usize| trees[own].2.map_or(String::new(), of);
+                lines.push(line(format!("cross-validated {name}"), &cell, score(name, baseline)));
+            }
+        }
+        let folds = validation
+            .map_or(String::new(), |_| format!(", in up to {} folds", first.options().folds));
+        let (name, rows) = (printable(&target.name), count_of(training.rows, "row"));
+        format!("Scores for {name} on {rows}{folds}\n{}", table(lines, |position| position > 0))
+    };
+    first.schema().targets().iter().enumerate().map(section).collect::<Vec<_>>().join("\n\n")
+}
+
+fn score(name: &str, value: Option<f64>) -> String {
+    if matches!(name, "RMSE" | "MAE") { number(value) } else { share(value) }
 }
 
 fn classes(scores: &ClassScores) -> String {

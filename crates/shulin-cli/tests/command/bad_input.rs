@@ -51,7 +51,7 @@ fn errors_say_where_what_and_the_way_out() {
         ),
         ("train iris.csv --target Species -o absent/model", 2, &["folder does not exist"]),
         ("predict model cars.csv", 1, &["cars.csv", "lacks 4 columns", "\"Petal.Width\""]),
-        ("predict model part.csv --oob", 1, &["part.csv", "need the training table", "--oob"]),
+        ("predict model part.csv --oob", 1, &["part.csv", "needs the training table", "--oob"]),
         ("predict iris.csv model", 1, &["iris.csv: this is not a shulin model"]),
         ("show cut", 1, &["cut: the model is damaged"]),
         ("export model -o model", 2, &["would replace an input"]),

@@ -4,6 +4,7 @@ mod bad_input;
 mod jobs;
 #[cfg(unix)]
 mod process;
+mod trees;
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -22,7 +23,7 @@ struct Run {
 impl Folder {
     fn new() -> Self {
         let folder = Self(tempfile::tempdir().unwrap());
-        for name in ["iris.csv", "cars.csv", "airquality.csv"] {
+        for name in ["iris.csv", "cars.csv", "airquality.csv", "weather_nominal.csv", "GBSG2.csv"] {
             std::fs::copy(
                 Path::new(env!("CARGO_MANIFEST_DIR")).join("../../data").join(name),
                 folder.path(name),

@@ -63,6 +63,6 @@ fn a_failed_write_leaves_the_old_file() {
     assert_mentions(&String::from_utf8_lossy(&done.stderr), &["model: cannot write it"]);
     assert_eq!(
         (done.status.code(), folder.read("model"), folder.0.path().read_dir().unwrap().count()),
-        (Some(1), b"old".to_vec(), 4)
+        (Some(1), b"old".to_vec(), 6)
     );
 }

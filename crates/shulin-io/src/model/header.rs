@@ -16,6 +16,8 @@ pub(super) struct Header {
     rows: usize,
     unused_rows: Vec<u32>,
     baseline: Vec<f64>,
+    #[serde(default)]
+    gapless: Vec<u32>,
     first_tree: usize,
     fingerprint: Option<[u64; 2]>,
     conventions: Conventions,
@@ -59,7 +61,7 @@ fn convert<A: Clone, B: From<A>>(fields: &[A]) -> Vec<B> {
 
 impl Header {
     pub fn new(Model { forest, conventions, notes }: &Model) -> Self {
-        let (schema, Origin { rows, unused_rows, baseline, first_tree, fingerprint }) =
+        let (schema, Origin { rows, unused_rows, baseline, gapless, first_tree, fingerprint }) =
             (forest.schema(), forest.origin().clone());
         Self {
             features: convert(schema.features()),
@@ -69,6 +71,7 @@ impl Header {
             rows,
             unused_rows,
             baseline,
+            gapless,
             first_tree,
             fingerprint: fingerprint.map(|Fingerprint { features, sampling }| [features, sampling]),
             conventions: conventions.clone(),
@@ -81,14 +84,23 @@ impl Header {
     }
 
     pub fn into_model(self, schema: Schema, trees: Vec<Tree>, runtime: Runtime) -> Result<Model> {
-        let Self { options, rows, unused_rows, baseline, first_tree, conventions, notes, .. } =
-            self;
+        let Self {
+            options,
+            rows,
+            unused_rows,
+            baseline,
+            gapless,
+            first_tree,
+            conventions,
+            notes,
+            ..
+        } = self;
         let fingerprint =
             self.fingerprint.map(|[features, sampling]| Fingerprint { features, sampling });
         let forest = Forest::from_parts(
             schema,
             options,
-            Origin { rows, unused_rows, baseline, first_tree, fingerprint },
+            Origin { rows, unused_rows, baseline, gapless, first_tree, fingerprint },
             trees,
         )?;
         Ok(Model { forest: forest.with_runtime(runtime), conventions, notes })

@@ -14,6 +14,7 @@ const MOST_STREAM_BYTES: u64 = 1 << 32;
 const COMPRESSION_LEVEL: i32 = 1;
 
 /// A node's tag is one of these, or `FIRST_SPLIT + 4·feature + 2·(has levels) + missing child`.
+/// A split with a child per level starts with an empty list, and its last bit is `has_rest`.
 const END_OF_TREE: u64 = 0;
 const PURE_LEAF: u64 = 1;
 const LEAF: u64 = 2;
@@ -66,14 +67,20 @@ impl Writer {
     }
 
     fn split(&mut self, Split { feature, rule, missing }: Split) {
-        let has_levels = matches!(rule, Rule::Levels(_));
-        self.number(
-            Stream::Tags,
-            FIRST_SPLIT + (4 * feature + 2 * usize::from(has_levels) + missing) as u64,
-        );
+        let form = match rule {
+            Rule::AtMost(_) => missing,
+            Rule::Levels(_) => 2 + missing,
+            Rule::EachLevel { has_rest, .. } => 2 + usize::from(has_rest),
+        };
+        self.number(Stream::Tags, FIRST_SPLIT + (4 * feature + form) as u64);
         match rule {
             Rule::AtMost(threshold) => self.float(Stream::Thresholds, threshold),
             Rule::Levels(levels) => self.list(&levels),
+            Rule::EachLevel { listed, .. } => {
+                self.list(&[]);
+                self.list(&listed);
+                self.number(Stream::Lists, missing as u64);
+            }
         }
     }
 
@@ -161,15 +168,17 @@ pub(super) fn unpack(block: &PackedBlock, schema: &Schema) -> Result<Vec<Tree>> 
             reader.values(count, &mut values)?;
             trees.push(builder.finish(&values)?);
         } else if let Some(code) = tag.checked_sub(FIRST_SPLIT) {
-            let rule = match code & 2 {
-                0 => Rule::AtMost(reader.float(Stream::Thresholds)?),
-                _ => reader.list(&mut list).map(|()| Rule::Levels(list.as_slice().into()))?,
+            let (feature, mut missing) = ((code / 4) as usize, (code & 1) as usize);
+            let rule = if code & 2 == 0 {
+                Rule::AtMost(reader.float(Stream::Thresholds)?)
+            } else if reader.list(&mut list).map(|()| list.is_empty())? {
+                reader.list(&mut list)?;
+                missing = reader.number(Stream::Lists)?;
+                Rule::EachLevel { listed: list.as_slice().into(), has_rest: code & 1 == 1 }
+            } else {
+                Rule::Levels(list.as_slice().into())
             };
-            builder.push(&Part::Split(Split {
-                feature: (code / 4) as usize,
-                rule,
-                missing: (code & 1) as usize,
-            }))?;
+            builder.push(&Part::Split(Split { feature, rule, missing }))?;
         } else {
             let (rows, weight, mut spread) =
                 (reader.number(Stream::Rows)?, reader.float(Stream::Weights)?, 0.0);

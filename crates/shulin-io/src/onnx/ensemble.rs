@@ -50,27 +50,31 @@ impl Ensemble {
                     self.add_leaf(place, entries[number].get(layer).copied().unwrap_or_default());
                     continue;
                 };
-                // ONNX Runtime joins two such tests in a row if the weights of their leaves are
-                // equal, even where those leaves add to different outputs.
-                let follows_levels = |(parent, branch): Place| {
-                    !branch
-                        && self.modes[parent] == BRANCH_MEMBER
-                        && self.features[parent] == split.feature as i64
-                };
-                if place.is_some_and(follows_levels) {
-                    place = Some(self.add_spacer(place));
+                let children = &nodes[number].children;
+                let (tests, otherwise) = two_way_tests(split);
+                for (test, child) in tests {
+                    // ONNX Runtime joins two such tests in a row if the weights of their leaves
+                    // are equal, even where those leaves add to different outputs.
+                    let follows_levels = |(parent, branch): Place| {
+                        !branch
+                            && self.modes[parent] == BRANCH_MEMBER
+                            && self.features[parent] == split.feature as i64
+                    };
+                    if place.is_some_and(follows_levels) {
+                        place = Some(self.add_spacer(place));
+                    }
+                    let own = self.add_split(place, split.feature, test);
+                    pending.push((children[child], Some((own, true))));
+                    place = Some((own, false));
                 }
-                let (own, true_child) = self.add_split(place, split);
-                let children = nodes[number].children.iter().enumerate();
-                pending.extend(children.map(|(at, &child)| (child, Some((own, at == true_child)))));
+                pending.push((children[otherwise], place));
             }
         }
     }
 
     /// Adds a test that every row passes, and returns the place after it.
     fn add_spacer(&mut self, place: Option<Place>) -> Place {
-        let (own, _) = self
-            .add_split(place, &Split { feature: 0, rule: Rule::AtMost(f64::INFINITY), missing: 0 });
+        let own = self.add_split(place, 0, Test::AtMost(f64::INFINITY, true));
         self.add_leaf((own, false), (0, 0.0));
         (own, true)
     }
@@ -82,26 +86,26 @@ impl Ensemble {
         self.leaf_weights.push(weight);
     }
 
-    /// Without a place it is a root. Returns its number, and the child on its true branch.
-    fn add_split(&mut self, place: Option<Place>, split: &Split) -> (usize, usize) {
+    /// Without a place it is a root. Returns its number.
+    fn add_split(&mut self, place: Option<Place>, feature: usize, test: Test) -> usize {
         let own = self.features.len();
         match place {
             Some((parent, branch)) => self.branches[usize::from(branch)][parent] = own as i64,
             None => self.roots.push(own as i64),
         }
-        let (mode, threshold, true_child) = match &split.rule {
-            Rule::AtMost(threshold) => (BRANCH_LEQ, *threshold, 0),
-            Rule::Levels(levels) => {
+        let (mode, threshold, missing_is_true) = match test {
+            Test::AtMost(threshold, missing_is_true) => (BRANCH_LEQ, threshold, missing_is_true),
+            Test::Among(levels, missing_is_true) => {
                 self.members.extend(levels.iter().map(|&level| f64::from(level)).chain([f64::NAN]));
-                (BRANCH_MEMBER, 0.0, 1 - split.missing)
+                (BRANCH_MEMBER, 0.0, missing_is_true)
             }
         };
-        self.features.push(split.feature as i64);
+        self.features.push(feature as i64);
         self.modes.push(mode);
         self.splits.push(threshold);
-        self.missing_is_true.push((split.missing == true_child).into());
+        self.missing_is_true.push(missing_is_true.into());
         self.branches.iter_mut().chain(&mut self.branch_is_leaf).for_each(|list| list.push(0));
-        (own, true_child)
+        own
     }
 
     /// The least that it will take in the file.
@@ -131,6 +135,30 @@ impl Ensemble {
                 .then(|| Attribute::tensor("membership_values", Tensor::doubles(&self.members))),
         );
         attributes
+    }
+}
+
+/// A two-way test, and whether a missing value passes it.
+enum Test<'s> {
+    AtMost(f64, bool),
+    Among(&'s [u32], bool),
+}
+
+/// Tests to try in turn, each with the child of a row that passes; and the child of the others.
+fn two_way_tests<'s>(split: &'s Split) -> (Vec<(Test<'s>, usize)>, usize) {
+    let missing = split.missing;
+    match &split.rule {
+        Rule::AtMost(threshold) => (vec![(Test::AtMost(*threshold, missing == 0), 0)], 1),
+        Rule::Levels(levels) => (vec![(Test::Among(levels, false), 1 - missing)], missing),
+        Rule::EachLevel { listed, .. } => {
+            let last = split.children() - 1;
+            let test = |child: usize| match listed.get(child..=child) {
+                Some(level) => Test::Among(level, child == missing),
+                // The rest of the levels, where missing values have the last child.
+                None => Test::AtMost(f64::INFINITY, false),
+            };
+            ((0..last).map(|child| (test(child), child)).collect(), last)
+        }
     }
 }
 

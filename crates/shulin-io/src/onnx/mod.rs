@@ -17,6 +17,12 @@ const MOST_BYTES: usize = i32::MAX as usize;
 /// The bytes of an ONNX model that gives the forest's predictions, in double precision.
 pub fn to_onnx(forest: &Forest) -> Result<Vec<u8>> {
     let schema = forest.schema();
+    if forest.trees().iter().any(|tree| tree.shares_gaps()) {
+        return Err(Error::new(
+            "C4.5 shares a row with a missing value among branches, which ONNX's trees cannot do",
+            "export a model of another `algorithm`",
+        ));
+    }
     let too_large = || {
         Error::new(
             "an ONNX file holds at most 2 GB, and this forest needs more",

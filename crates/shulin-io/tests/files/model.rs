@@ -19,6 +19,8 @@ fn models() -> Vec<(&'static str, Model)> {
                 .monotone("Mileage", Direction::Decreasing),
             Target::column("Price"),
         ),
+        ("id3", builder().algorithm(Algorithm::Id3), Target::column("Type")),
+        ("c45", builder().algorithm(Algorithm::C45), Target::column("Type")),
         (
             "two-targets",
             builder().min_leaf(4).weight("Price"),

@@ -12,6 +12,7 @@ use crate::vector::{first_bits, load, make_room, store};
 /// partitioning is stable. Every array is padded for vector reads.
 #[derive(Default)]
 pub(crate) struct Bag {
+    /// The sample comes first. Copies of rows are stacked after it, and dropped by lowering this.
     pub len: usize,
     /// Every element, padding too, is below `row_limit`.
     rows: Vec<u32>,
@@ -22,6 +23,17 @@ pub(crate) struct Bag {
     pub numbers: Vec<Vec<f64>>,
     narrow_spill: Vec<u32>,
     wide_spill: Vec<f64>,
+    /// Positions of rows that are being moved or copied.
+    picked: Vec<u32>,
+}
+
+/// The rows of one child of a divided node.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Portion {
+    pub own: Range<usize>,
+    /// The rows that every child shares, and this child's share of their weight.
+    pub shared: Range<usize>,
+    pub share: f64,
 }
 
 impl Bag {
@@ -56,6 +68,91 @@ impl Bag {
     #[inline(always)]
     pub fn rows<S: Simd>(&self, simd: S, node: Range<usize>) -> RowIds<'_> {
         RowIds::new(simd, &self.rows[node.start..], node.len(), self.row_limit)
+    }
+
+    pub fn row_ids(&self, node: Range<usize>) -> &[u32] {
+        &self.rows[node]
+    }
+
+    /// Sorts a node's rows by their `branches`, keeping their order otherwise. Rows of branch
+    /// `children` are shared by all, in proportion to the weight of each child's own.
+    pub fn divide(
+        &mut self,
+        node: Range<usize>,
+        branches: &[u32],
+        children: usize,
+    ) -> Vec<Portion> {
+        let (mut places, mut weights) = (vec![0; children + 1], vec![0.0; children + 1]);
+        for (&branch, weight) in branches.iter().zip(&self.weights[node.clone()]) {
+            places[branch as usize] += 1;
+            weights[branch as usize] += weight;
+        }
+        let shared = node.end - places[children]..node.end;
+        let (known, mut end) = (weights[..children].iter().sum::<f64>(), node.start);
+        let portion = |(&rows, weight): (&usize, f64)| {
+            end += rows;
+            Portion { own: end - rows..end, shared: shared.clone(), share: weight / known }
+        };
+        let portions = places[..children].iter().zip(weights).map(portion).collect();
+        places.iter_mut().fold(0, |next, place| next + std::mem::replace(place, next));
+        self.picked.resize(node.len(), 0);
+        for (&branch, position) in branches.iter().zip(node.start as u32..) {
+            self.picked[places[branch as usize]] = position;
+            places[branch as usize] += 1;
+        }
+        self.copy_picked(node.start);
+        portions
+    }
+
+    /// A child's rows as one range, which is a stacked copy if it has a share of any.
+    #[inline]
+    pub fn assemble(&mut self, Portion { own, shared, share }: &Portion) -> Range<usize> {
+        if shared.is_empty() || *share == 0.0 {
+            return own.clone();
+        }
+        self.picked.clear();
+        self.picked.extend(own.clone().chain(shared.clone()).map(|position| position as u32));
+        self.picked.sort_by_key(|&position| self.classes[position as usize]);
+        let copy = self.stack_picked();
+        for (weight, &position) in self.weights[copy.clone()].iter_mut().zip(&self.picked) {
+            if position as usize >= shared.start {
+                *weight = (*weight * share).max(f64::MIN_POSITIVE);
+            }
+        }
+        copy
+    }
+
+    /// Stacks a copy of those of a node's rows for which `wanted` gives true.
+    pub fn stack(
+        &mut self,
+        node: Range<usize>,
+        wanted: impl Iterator<Item = bool>,
+    ) -> Range<usize> {
+        self.picked.resize(node.len() + 1, 0);
+        let mut kept = 0;
+        for (position, wanted) in node.zip(wanted) {
+            self.picked[kept] = position as u32;
+            kept += usize::from(wanted);
+        }
+        self.picked.truncate(kept);
+        self.stack_picked()
+    }
+
+    fn stack_picked(&mut self) -> Range<usize> {
+        let start = self.len;
+        self.len += self.picked.len();
+        self.copy_picked(start);
+        start..self.len
+    }
+
+    fn copy_picked(&mut self, start: usize) {
+        let has_classes = !self.classes.is_empty();
+        for values in [&mut self.rows].into_iter().chain(has_classes.then_some(&mut self.classes)) {
+            copy_within(values, &self.picked, start, &mut self.narrow_spill);
+        }
+        for values in [&mut self.weights].into_iter().chain(&mut self.numbers) {
+            copy_within(values, &self.picked, start, &mut self.wide_spill);
+        }
     }
 
     /// Moves the node's rows whose bit is set in `goes_left` before the others, keeping their order.
@@ -104,6 +201,17 @@ impl Bag {
 fn pick<T: Copy + Default>(values: &[T], rows: &[u32], picked: &mut Vec<T>) {
     make_room(picked, rows.len());
     picked.iter_mut().zip(rows).for_each(|(picked, &row)| *picked = values[row as usize]);
+}
+
+fn copy_within<T: Copy + Default>(
+    values: &mut Vec<T>,
+    from: &[u32],
+    to: usize,
+    spill: &mut Vec<T>,
+) {
+    pick(values, from, spill);
+    make_room(values, to + from.len());
+    values[to..][..from.len()].copy_from_slice(&spill[..from.len()]);
 }
 
 #[inline(always)]

@@ -236,6 +236,10 @@ impl<'t> Features<'t> {
         Ok(Self { rows: table.rows(), matrix: matrix.map(|(matrix, _)| matrix), columns, warnings })
     }
 
+    pub fn value(&self, row: usize, feature: usize) -> f64 {
+        self.columns[feature].value(row)
+    }
+
     pub fn sparse(&self) -> Option<&'t Sparse> {
         match &self.matrix?.0 {
             Storage::Sparse(sparse) => Some(sparse),

@@ -15,7 +15,7 @@ mod spacing;
 mod sparse;
 mod table;
 
-pub(crate) use bag::Bag;
+pub(crate) use bag::{Bag, Portion};
 pub(crate) use bind::{BoundColumn, Features, combine_hashes};
 pub(crate) use codes::{Codes, FeatureCodes, GAP, Need, RowIds, SparseCodes};
 pub use column::{Column, Kind, LevelOrder, clean_text};

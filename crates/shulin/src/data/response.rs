@@ -3,7 +3,7 @@
 use super::bind::{BoundColumn, combine_hashes, hash_values};
 use super::schema::{Schema, Task};
 use super::table::{NameIndex, Table};
-use crate::error::{Error, Result, Warning, WarningKind, count_of};
+use crate::error::{Error, Result, Warning, WarningKind, count_of, quote_some};
 use crate::vector::scale_to_bits;
 
 /// A table's observed targets and row weights, in the terms of a schema.
@@ -61,10 +61,19 @@ impl Truth {
         Ok(truth)
     }
 
-    pub fn warn_of_skipped_rows(&self) -> Option<Warning> {
-        let message =
-            || format!("left out {} with a missing target", count_of(self.skipped, "row"));
-        (self.skipped > 0).then(|| Warning::new(WarningKind::RowsSkipped, message(), ""))
+    pub fn warnings(&self) -> impl Iterator<Item = Warning> + use<> {
+        let skipped = (self.skipped > 0).then(|| {
+            let message =
+                format!("left out {} with a missing target", count_of(self.skipped, "row"));
+            Warning::new(WarningKind::RowsSkipped, message, "")
+        });
+        let unknown = (!self.unknown_classes.is_empty()).then(|| {
+            let classes = quote_some(self.unknown_classes.iter().map(String::as_str));
+            let message =
+                format!("rows of classes that training did not have count as wrong: {classes}");
+            Warning::new(WarningKind::UnseenLevels, message, "")
+        });
+        skipped.into_iter().chain(unknown)
     }
 
     pub fn fingerprint(&mut self) -> u64 {
@@ -110,6 +119,13 @@ pub(crate) enum Response {
 }
 
 impl Response {
+    pub fn classes(&self) -> Option<&[u32]> {
+        match self {
+            Self::Classes(classes) => Some(classes),
+            Self::Numbers { .. } => None,
+        }
+    }
+
     pub fn new(truth: &Truth, schema: &Schema) -> Self {
         match (schema.task(), truth.targets.as_slice()) {
             (Task::Classification, [classes]) => {

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::column::Kind;
 use super::table::NameIndex;
 use crate::error::{Error, Result};
+use crate::vector::first_largest;
 
 /// What is predicted.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -95,6 +96,16 @@ impl Schema {
     /// How many values a prediction has: all targets' classes side by side, or a number each.
     pub fn width(&self) -> usize {
         self.targets.iter().map(Field::width).sum()
+    }
+
+    /// For each target, the position of the most probable class of a prediction; the first, if
+    /// several tie. `None` for numbers, and for a prediction that is NaN.
+    pub fn most_probable<'s>(
+        &'s self,
+        values: &'s [f64],
+    ) -> impl Iterator<Item = Option<usize>> + 's {
+        let has_classes = self.task() == Task::Classification && !values[0].is_nan();
+        self.spans().map(move |span| has_classes.then(|| first_largest(&values[span])))
     }
 
     /// Where each target's values lie within a prediction.

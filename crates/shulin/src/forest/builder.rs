@@ -1,7 +1,9 @@
 //! Setters for [`Options`], in the order of its fields.
 
 use crate::data::Task;
-use crate::options::{Algorithm, ClassWeight, Criterion, Direction, Mtry, Options, Size, Vote};
+use crate::options::{
+    Algorithm, ClassWeight, Cost, Criterion, Direction, LogBase, Mtry, Options, Prune, Size, Vote,
+};
 use crate::runtime::Runtime;
 
 /// Collects options, then [fits](Self::fit) a forest.
@@ -51,6 +53,15 @@ impl ForestBuilder {
         max_depth: usize => Some(max_depth);
         max_leaves: usize => Some(max_leaves);
         ccp_alpha: f64 => ccp_alpha;
+        cp: f64 => Some(cp);
+        leaf_cost: f64 => Some(leaf_cost);
+        prune: Prune => Some(prune);
+        cost: Cost => cost;
+        confidence: f64 => confidence;
+        raising: bool => raising;
+        folds: usize => folds;
+        holdout: f64 => holdout;
+        log_base: LogBase => log_base;
         replace: bool => replace;
         sample_size: impl Into<Size> => Some(sample_size.into());
         vote: Vote => vote;

@@ -2,20 +2,14 @@
 
 use std::sync::Arc;
 
+use super::nursery::Nursery;
 use super::roles::{Roles, Target};
 use super::sample::Sample;
-use super::weights::balance;
 use super::{Fingerprint, Forest, ForestBuilder, Origin, Training};
-use crate::data::{Codes, Features, Field, Kind, Need, Response, Schema, Table};
+use crate::data::{Features, Schema, Table};
 use crate::error::{Result, Warning};
 use crate::grow::Grower;
-use crate::options::{Algorithm, ClassWeight};
-use crate::prune::prune_by_cost;
 use crate::runtime::{Runtime, Workers};
-use crate::split::Problem;
-
-/// A thread is worth starting for about this many cells, summed over trees.
-const CELLS_PER_THREAD: usize = 8192;
 
 impl ForestBuilder {
     /// Grows the forest. Every column is a feature, apart from the target and those named by
@@ -52,71 +46,42 @@ impl ForestBuilder {
         let (options, width) = (&self.options, schema.features().len());
         let training = Training::new(table, &schema, options)?;
         training.check_targets(&schema, options)?;
-        warnings.extend(training.truth.warn_of_skipped_rows());
+        warnings.extend(training.truth.warnings());
 
-        let cells = (table.rows() * width).saturating_mul(options.trees);
-        let workers = Workers::start(
-            &self.runtime,
-            (cells / CELLS_PER_THREAD).min(options.trees.max(width)),
-        )?;
+        let workers = Nursery::start_workers(&self.runtime, &features, options)?;
         workers.progress.start(options.trees);
-        let need = |field: &Field| match field.kind {
-            Kind::Nominal(_) => Need::Values,
-            _ if options.algorithm == Algorithm::Extra => Need::Spacing,
-            _ => Need::Order,
-        };
-        let codes = Codes::new(
-            &features,
-            &schema.features().iter().map(need).collect::<Vec<_>>(),
-            &workers,
-        )?;
-        let response = Response::new(&training.truth, &schema);
-        let mut order: Vec<u32> = (0..table.rows() as u32).collect();
-        if let Response::Classes(classes) = &response {
-            order.sort_by_key(|&row| classes[row as usize]);
-        }
-
-        let problem = Problem {
-            schema: &schema,
-            plan: &training.plan,
-            codes: &codes,
-            response: &response,
-            level: workers.level,
-            progress: workers.progress,
-        };
-        let scratch = || (Grower::new(&problem, &features), Sample::default(), Vec::new());
-        let trees =
-            workers.map_reusing(0..options.trees, scratch, |(grower, sample, weights), tree| {
-                let seed = training.sampler.draw(first_tree + tree, sample);
-                weights.clear();
-                weights.extend(
-                    sample
-                        .counts
-                        .iter()
-                        .zip(&training.weights)
-                        .map(|(&count, weight)| f64::from(count) * weight),
-                );
-                if options.class_weight == Some(ClassWeight::BalancedPerTree) {
-                    balance(&schema, &training.truth, weights);
-                }
-                grower.bag.fill(&order, weights, &response);
-                let mut tree = grower.grow(seed)?;
-                if options.ccp_alpha > 0.0 {
-                    tree =
-                        prune_by_cost(&tree, &schema, training.plan.criterion, options.ccp_alpha)?;
-                }
-                workers.progress.advance(1);
-                Ok(Arc::new(tree))
+        // The threads share out the trees, or the folds of a single one.
+        let alone = Workers::start(&self.runtime, 1)?;
+        let (outer, inner) =
+            if options.trees > 1 { (&workers, &alone) } else { (&alone, &workers) };
+        let (raised, fingerprint, gapless) =
+            Nursery::open(&features, &schema, options, &training, &workers, |nursery| {
+                let scratch = || (Grower::new(&nursery.problem), Sample::default(), Vec::new());
+                let raised = outer.map_reusing(
+                    0..options.trees,
+                    scratch,
+                    |(grower, sample, weights), tree| {
+                        let seed = nursery.draw(first_tree + tree, sample, weights);
+                        let (tree, pruning) = nursery.raise(grower, weights, seed, inner)?;
+                        workers.progress.advance(1);
+                        Ok((tree, pruning.filter(|_| options.trees == 1).map(Arc::new)))
+                    },
+                )?;
+                let codes = nursery.problem.codes;
+                let gapless = (0..width as u32).filter(|&at| !codes.features[at as usize].has_gaps);
+                Ok((raised, codes.fingerprint, gapless.collect()))
             })?;
+        let (trees, mut prunings): (Vec<_>, Vec<_>) = raised.into_iter().unzip();
 
         let fingerprint =
-            Some(Fingerprint { features: codes.fingerprint, sampling: training.fingerprint });
+            Some(Fingerprint { features: fingerprint, sampling: training.fingerprint });
         let origin = Origin {
             rows: training.rows,
             unused_rows: (0..table.rows() as u32)
                 .filter(|&row| training.weights[row as usize] == 0.0)
                 .collect(),
             baseline: training.baseline(&schema),
+            gapless,
             first_tree,
             fingerprint,
         };
@@ -128,6 +93,7 @@ impl ForestBuilder {
             trees,
             origin,
             warnings,
+            pruning: prunings.swap_remove(0),
             runtime,
         })
     }

@@ -32,6 +32,14 @@ impl Forest {
                 "grow each part with the same columns, and declare their levels",
             ));
         };
+        if parts
+            .iter()
+            .any(|part| part.plan.algorithm.shares_gaps() != last.plan.algorithm.shares_gaps())
+        {
+            let problem =
+                "C4.5 trees cannot be merged with others, which treat missing values otherwise";
+            return Err(Error::data(problem, "grow every part with the same `algorithm`"));
+        }
         let same_table =
             parts.iter().all(|part| part.origin.fingerprint == last.origin.fingerprint);
         let mut origin = if same_table { parts[0].origin.clone() } else { pooled_origin(parts) };
@@ -41,7 +49,7 @@ impl Forest {
         let trees: Vec<_> = parts.iter().flat_map(|part| part.trees.iter().cloned()).collect();
         let options = Options { trees: trees.len(), ..last.options.clone() };
         let plan = Plan::new(&options, &last.schema, origin.rows)?;
-        Ok(Self { options, plan, trees, origin, ..last.clone() })
+        Ok(Self { options, plan, trees, origin, pruning: None, ..last.clone() })
     }
 
     /// The forest of some of this one's trees, which the two share.
@@ -60,6 +68,7 @@ impl Forest {
             },
             trees: self.trees[trees].to_vec(),
             warnings: Vec::new(),
+            pruning: self.pruning.clone(),
             runtime: self.runtime.clone(),
         }
     }
@@ -82,10 +91,13 @@ fn pooled_origin(parts: &[Forest]) -> Origin {
             .sum()
     };
     let baseline = (0..parts[0].schema.width()).map(pooled).collect();
+    let is_gapless =
+        |feature: &u32| parts.iter().all(|part| part.origin.gapless.binary_search(feature).is_ok());
     Origin {
         rows,
         unused_rows: Vec::new(),
         baseline,
+        gapless: parts[0].origin.gapless.iter().copied().filter(is_gapless).collect(),
         first_tree: parts[0].origin.first_tree,
         fingerprint: None,
     }

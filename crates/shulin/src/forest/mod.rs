@@ -3,6 +3,8 @@
 mod builder;
 mod fit;
 mod merge;
+mod nursery;
+mod pruned;
 mod roles;
 mod sample;
 mod training;
@@ -11,13 +13,14 @@ mod weights;
 use std::sync::Arc;
 
 pub use builder::ForestBuilder;
+pub use nursery::Pruning;
 pub use roles::Target;
+pub(crate) use sample::Sample;
 pub(crate) use training::Training;
 
 use crate::data::Schema;
 use crate::error::{Error, Result, Warning};
 use crate::options::{Options, Plan};
-use crate::prune::PruningStep;
 use crate::runtime::{Runtime, Workers};
 use crate::tree::{NodeReport, Tree};
 
@@ -30,6 +33,7 @@ pub struct Forest {
     trees: Vec<Arc<Tree>>,
     origin: Origin,
     warnings: Vec<Warning>,
+    pruning: Option<Arc<Pruning>>,
     runtime: Runtime,
 }
 
@@ -42,6 +46,8 @@ pub struct Origin {
     pub unused_rows: Vec<u32>,
     /// The prediction without a model: the weighted class shares or means.
     pub baseline: Vec<f64>,
+    /// The features that were never missing, ascending.
+    pub gapless: Vec<u32>,
     /// The number of the forest's first tree; see [`ForestBuilder::first_tree`].
     pub first_tree: usize,
     /// `None` if the trees' samples cannot be drawn again, as after merging unlike forests.
@@ -69,13 +75,29 @@ impl Forest {
         ForestBuilder::default()
     }
 
+    /// Starts from the options of a tree that stands alone: it gets every row, looks at every
+    /// feature, gives ties to the first column, and grows leaves of one row. C4.5 is pruned.
+    ///
+    /// ```
+    /// use shulin::{Algorithm, Forest, Target};
+    ///
+    /// # std::env::set_current_dir("../..")?;
+    /// let table = shulin_io::read_table("data/weather_nominal.csv")?;
+    /// let tree = Forest::single_tree().algorithm(Algorithm::Id3).fit(&table, Target::column("play"))?;
+    /// assert_eq!(tree.trees()[0].leaf_count(), 5);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    pub fn single_tree() -> ForestBuilder {
+        Options::single_tree().into()
+    }
+
     /// Puts a stored forest together again. The trees must come from a
     /// [`TreeBuilder`](crate::TreeBuilder) for the same schema.
     pub fn from_parts(
         schema: Schema,
         options: Options,
         origin: Origin,
-        trees: Vec<Tree>,
+        mut trees: Vec<Tree>,
     ) -> Result<Self> {
         let plan = Plan::new(&options, &schema, origin.rows)
             .map_err(|cause| Error::model(format!("its options are invalid: {cause}")))?;
@@ -86,6 +108,9 @@ impl Forest {
         if !fits || !trees.iter().all(|tree| tree.fits(&schema)) {
             return Err(Error::model("its parts do not fit together"));
         }
+        if plan.algorithm.shares_gaps() {
+            trees.iter_mut().for_each(Tree::share_gaps);
+        }
         let trees = trees.into_iter().map(Arc::new).collect();
         Ok(Self {
             schema: Arc::new(schema),
@@ -94,6 +119,7 @@ impl Forest {
             trees,
             origin,
             warnings: Vec::new(),
+            pruning: None,
             runtime: Runtime::default(),
         })
     }
@@ -145,15 +171,6 @@ impl Forest {
     /// If there is no such tree.
     pub fn describe_tree(&self, tree: usize) -> Vec<NodeReport<'_>> {
         self.trees[tree].describe(&self.schema, self.plan.criterion)
-    }
-
-    /// The trees that cost-complexity pruning would make of one tree, from the whole to its root.
-    /// Each step's α, as [`Options::ccp_alpha`], gives that step's tree or a later one with equal α.
-    ///
-    /// # Panics
-    /// If there is no such tree.
-    pub fn pruning_path(&self, tree: usize) -> Vec<PruningStep> {
-        crate::prune::path(&self.describe_tree(tree))
     }
 
     pub(crate) fn start_workers(&self, rows: usize) -> Result<Workers<'_>> {

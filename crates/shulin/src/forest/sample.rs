@@ -121,6 +121,26 @@ impl Sampler {
         })
     }
 
+    /// Deals the units that have weight like cards, class by class, so that every k-th forms a
+    /// fair part of them. Returns each row's place in the deal, and how many units there were.
+    pub fn deal(&self, weights: &[f64], classes: Option<&[u32]>, seed: u64) -> (Vec<u32>, usize) {
+        let unit_of = |row: usize| self.units.groups.as_ref().map_or(row, |own| own[row] as usize);
+        let mut is_seen = vec![false; weights.len()];
+        let mut firsts: Vec<usize> = (0..weights.len())
+            .filter(|&row| {
+                weights[row] > 0.0 && !std::mem::replace(&mut is_seen[unit_of(row)], true)
+            })
+            .collect();
+        let mut stream = Stream::new(!seed);
+        (1..firsts.len()).for_each(|last| firsts.swap(last, stream.below(last + 1)));
+        if let Some(classes) = classes {
+            firsts.sort_by_key(|&row| classes[row]);
+        }
+        let mut places = vec![0; weights.len()];
+        firsts.iter().zip(0..).for_each(|(&row, place)| places[unit_of(row)] = place);
+        ((0..weights.len()).map(|row| places[unit_of(row)]).collect(), firsts.len())
+    }
+
     /// Whether every tree gets every row.
     pub fn takes_everything(&self) -> bool {
         !self.replace

@@ -1,11 +1,11 @@
 //! All that the samples depend on. Fitting builds it, and out-of-bag work builds it again.
 
 use super::sample::{Sampler, Units};
-use super::weights::{apply_class_weights, class_totals};
+use super::weights::{apply_class_weights, class_totals, scale_to_counts};
 use super::{Fingerprint, Forest};
-use crate::data::{Codes, Features, Schema, Table, Task, Truth, combine_hashes};
+use crate::data::{Codes, Features, NameIndex, Schema, Table, Task, Truth, combine_hashes};
 use crate::error::{Error, Result, quote_some};
-use crate::options::{Criterion, Options, Plan};
+use crate::options::{Criterion, Options, Plan, Prune};
 use crate::runtime::Workers;
 
 pub(crate) struct Training {
@@ -44,8 +44,15 @@ impl Forest {
         workers.map(0..self.trees.len(), |tree| sampler.counts(self.origin.first_tree + tree))
     }
 
+    /// The targets of rows to score, weighted if the table has the weight column of training.
+    pub(crate) fn bind_truth(&self, table: &Table) -> Result<Truth> {
+        let is_there = |name: &&str| NameIndex::new(table.names()).find(name).is_some();
+        let weight = self.options.weight.as_deref().filter(is_there);
+        Truth::bind(table, &self.schema, weight, self.options.skip_missing_targets)
+    }
+
     fn fingerprint(&self) -> Result<Fingerprint> {
-        let problem = "this forest was merged from parts with different data or sampling, so its samples are unknown";
+        let problem = "this model was merged from unlike parts or pruned on other rows, so its training cannot be repeated";
         self.origin.fingerprint.ok_or_else(|| Error::data(problem, "score it on held-out rows"))
     }
 }
@@ -72,6 +79,9 @@ impl Training {
                 .in_column(&schema.targets()[0].name));
         }
         let plan = Plan::new(options, schema, rows)?;
+        if plan.algorithm.counts_weight() || plan.prune == Prune::ErrorBased {
+            scale_to_counts(&mut weights, &truth.weights, rows);
+        }
         let units = Units::new(table, options, &weights)?;
         let fingerprint = combine_hashes([truth.fingerprint(), units.fingerprint()]);
         Ok(Self {
@@ -93,13 +103,15 @@ impl Training {
     ) -> Result<Self> {
         let expected = forest.fingerprint()?;
         let refuse = |what: &str| {
-            let problem = format!(
-                "out-of-bag results need the training table, but the {what} of this one differ"
-            );
-            Err(Error::data(
-                problem,
-                "give the training rows unchanged and in the same order, or do without `oob`",
-            ))
+            let problem =
+                format!("this needs the training table, but the {what} of this one differ");
+            let remedy = match forest.options.single_tree {
+                true => "give the training rows unchanged and in the same order",
+                false => {
+                    "give the training rows unchanged and in the same order, or do without `oob`"
+                }
+            };
+            Err(Error::data(problem, remedy))
         };
         if Codes::fingerprint_of(features, workers)? != expected.features {
             return refuse("features");

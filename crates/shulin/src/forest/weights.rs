@@ -52,6 +52,19 @@ pub(super) fn balance(schema: &Schema, truth: &Truth, weights: &mut [f64]) {
         .for_each(|(classes, factors)| multiply(weights, classes, factors));
 }
 
+/// For methods that take weights for counts of rows. Class weights only shift weight between
+/// classes, and weights that average below one, which cannot be counts, are raised to that.
+pub(super) fn scale_to_counts(weights: &mut [f64], row_weights: &[f64], rows: usize) {
+    let used = row_weights.iter().zip(&*weights).filter(|(_, weight)| **weight > 0.0);
+    let wanted = used.map(|(own, _)| own).sum::<f64>().max(rows as f64);
+    let total: f64 = weights.iter().sum();
+    if total != wanted {
+        for weight in weights.iter_mut().filter(|weight| **weight > 0.0) {
+            *weight = (*weight / total * wanted).max(f64::MIN_POSITIVE);
+        }
+    }
+}
+
 /// A row without a class must have no weight.
 pub(super) fn class_totals(field: &Field, classes: &[f64], weights: &[f64]) -> Vec<f64> {
     let mut totals = vec![0.0; field.width()];

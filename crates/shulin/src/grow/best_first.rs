@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
+use std::ops::Range;
 
 use super::output::Summary;
 use super::{Bud, Grower};
@@ -10,9 +11,11 @@ use crate::split::Found;
 
 struct Draft {
     summary: Summary,
-    split: Option<(Found, [Bud; 2])>,
-    /// The first of its two children's drafts, once the split is made.
-    first_child: Option<usize>,
+    found: Option<Found>,
+    /// Last first.
+    buds: Vec<Bud>,
+    /// The drafts of its children, once the split is made.
+    children: Range<usize>,
 }
 
 impl Grower<'_> {
@@ -20,26 +23,27 @@ impl Grower<'_> {
         let mut drafts: Vec<Draft> = Vec::new();
         // Gains are never negative, so their bits sort as they do. The older node wins a tie.
         let mut by_gain = BinaryHeap::new();
-        let mut buds = vec![root];
-        for leaves in 1.. {
-            for bud in buds.drain(..) {
-                let split = self.develop(bud)?;
-                by_gain.extend(
-                    split.as_ref().map(|(found, _)| (found.gain.to_bits(), Reverse(drafts.len()))),
-                );
-                drafts.push(Draft { summary: self.summary.clone(), split, first_child: None });
+        let (mut next, mut leaves) = (vec![root], 1);
+        while !next.is_empty() {
+            while let Some(bud) = next.pop() {
+                let mut buds = Vec::new();
+                let found = self.develop(bud, &mut buds)?;
+                by_gain
+                    .extend(found.as_ref().map(|own| (own.gain.to_bits(), Reverse(drafts.len()))));
+                drafts.push(Draft { summary: self.summary.clone(), found, buds, children: 0..0 });
             }
-            let Some((_, Reverse(best))) = by_gain.pop().filter(|_| leaves < max_leaves) else {
-                break;
-            };
-            drafts[best].first_child = Some(drafts.len());
-            buds.extend(drafts[best].split.iter().flat_map(|(_, children)| children.clone()));
+            let fits = |best: &usize| leaves + drafts[*best].buds.len() - 1 <= max_leaves;
+            if let Some(best) = std::iter::from_fn(|| Some(by_gain.pop()?.1.0)).find(fits) {
+                next = std::mem::take(&mut drafts[best].buds);
+                drafts[best].children = drafts.len()..drafts.len() + next.len();
+                leaves += next.len() - 1;
+            }
         }
         let mut pending = vec![0];
         while let Some(next) = pending.pop() {
-            let Draft { summary, split, first_child } = &mut drafts[next];
-            self.output.push(summary, first_child.and(split.take()).map(|(found, _)| found));
-            pending.extend(first_child.iter().flat_map(|&first| [first + 1, first]));
+            let Draft { summary, found, children, .. } = &mut drafts[next];
+            self.output.push(summary, found.take().filter(|_| !Range::is_empty(children)));
+            pending.extend(children.clone().rev());
         }
         Ok(())
     }

@@ -2,23 +2,30 @@
 
 mod best_first;
 mod output;
+mod steps;
 
 use std::ops::Range;
+use std::rc::Rc;
 
 use output::{Output, Summary};
+pub(crate) use steps::Tracing;
+pub use steps::{Candidate, Group, Information, Step, Stop, Verdict};
 
-use crate::data::{Bag, Features, Response};
+use crate::data::{Bag, Portion, Response};
 use crate::error::Result;
-use crate::options::{Criterion, Direction};
+use crate::options::{Algorithm, Criterion, Direction};
 use crate::random::Stream;
-use crate::split::{Found, Limits, Problem, Searcher};
-use crate::tree::Tree;
+use crate::split::{Among, Boundary, Found, Limits, Problem, SLACK, Searcher, Site, Surveyor};
+use crate::tree::{Divider, Rule, Tree};
 
 /// A node that has rows but has not been looked at. What grows from it depends on nothing else,
 /// so the order in which nodes are taken changes no split.
 #[derive(Clone)]
 struct Bud {
     rows: Range<usize>,
+    legacy: Option<Rc<Legacy>>,
+    /// The length of the bag when it was made. Copies above that belong to its elder siblings.
+    top: usize,
     depth: usize,
     seed: u64,
     /// The range that monotone constraints leave for its value.
@@ -26,97 +33,160 @@ struct Bud {
     highest: f64,
 }
 
+/// What a bud has from its parent, besides rows of its own.
+enum Legacy {
+    Share(Portion),
+    /// It has no rows, and predicts as this does.
+    Prediction(Summary),
+}
+
 /// One thread's buffers, used for tree after tree.
 pub(crate) struct Grower<'p> {
     problem: &'p Problem<'p>,
     pub bag: Bag,
     searcher: Searcher<'p>,
+    surveyor: Surveyor,
+    pub divider: Divider<'p>,
     /// Of the node that was last looked at.
     summary: Summary,
     output: Output<'p>,
-    /// The least weight of a leaf and gain of a split, in the bag's units; known after the root.
-    min_weight: f64,
+    /// The weight of the root, and the least gain of a split in the bag's units.
+    tree_weight: f64,
     min_gain: f64,
+    tracing: Option<Tracing>,
 }
 
 impl<'p> Grower<'p> {
-    pub fn new(problem: &'p Problem<'p>, features: &'p Features<'p>) -> Self {
-        let (searcher, output) = (Searcher::new(problem), Output::new(problem, features));
+    pub fn new(problem: &'p Problem<'p>) -> Self {
         Self {
             problem,
             bag: Bag::default(),
-            searcher,
+            searcher: Searcher::new(problem),
+            surveyor: Surveyor::new(problem),
+            divider: Divider::new(problem.features, problem.plan.algorithm.shares_gaps()),
             summary: Summary::default(),
-            output,
-            min_weight: 0.0,
+            output: Output::new(problem),
+            tree_weight: 0.0,
             min_gain: 0.0,
+            tracing: None,
         }
     }
 
-    /// Grows a tree on the rows in `bag`.
+    /// Grows a tree on the rows in `bag`, which it leaves there in another order.
     pub fn grow(&mut self, seed: u64) -> Result<Tree> {
-        let root = Bud {
-            rows: 0..self.bag.len,
-            depth: 0,
-            seed,
-            lowest: f64::NEG_INFINITY,
-            highest: f64::INFINITY,
-        };
+        let top = self.bag.len;
+        let (lowest, highest) = (f64::NEG_INFINITY, f64::INFINITY);
+        let root = Bud { rows: 0..top, legacy: None, top, depth: 0, seed, lowest, highest };
         match self.problem.plan.max_leaves {
             None => self.grow_depth_first(root)?,
             Some(max_leaves) => self.grow_best_first(root, max_leaves)?,
         }
+        self.bag.len = top;
         self.output.finish()
+    }
+
+    /// Grows the tree that [`grow`](Self::grow) would, and returns the arithmetic of its nodes.
+    pub fn trace(mut self, seed: u64, tracing: Tracing) -> Result<(Tree, Vec<Step>)> {
+        (self.tracing, self.surveyor.shows_all) = (Some(tracing), true);
+        Ok((self.grow(seed)?, self.output.steps))
     }
 
     fn grow_depth_first(&mut self, root: Bud) -> Result<()> {
         let mut buds = vec![root];
         while let Some(bud) = buds.pop() {
-            match self.develop(bud)? {
-                Some((found, [left, right])) => {
-                    self.output.push(&self.summary, Some(found));
-                    buds.extend([right, left]);
-                }
-                None => self.output.push(&self.summary, None),
-            }
+            self.bag.len = bud.top;
+            let found = self.develop(bud, &mut buds)?;
+            self.output.push(&mut self.summary, found);
         }
         Ok(())
     }
 
-    /// Summarises a node and, if it has an allowed split, divides its rows.
+    /// Summarises a node and, if it has an allowed split, adds its children to `buds`, last first.
     #[inline]
-    fn develop(&mut self, bud: Bud) -> Result<Option<(Found, [Bud; 2])>> {
-        let Problem { plan, level, .. } = *self.problem;
+    fn develop(&mut self, mut bud: Bud, buds: &mut Vec<Bud>) -> Result<Option<Found>> {
+        match bud.legacy.take().as_deref() {
+            None => {}
+            Some(Legacy::Share(portion)) => bud.rows = self.bag.assemble(portion),
+            Some(Legacy::Prediction(parent)) => {
+                self.summary = Summary { is_empty: true, ..parent.clone() };
+                self.record_step(&bud, &Err(Stop::Empty))?;
+                return Ok(None);
+            }
+        }
         self.summary.measure(self.problem, &self.bag, &bud);
-        let totals = &self.summary.totals;
         if bud.depth == 0 {
-            self.min_weight = plan.min_leaf_weight * totals.weight;
-            self.min_gain = plan.min_gain * totals.weight / impurity_unit(self.problem);
+            self.tree_weight = self.summary.totals.weight;
+            self.min_gain =
+                self.problem.plan.min_gain * self.tree_weight / impurity_unit(self.problem);
         }
-        let is_too_small = bud.rows.len() < plan.min_split || totals.weight < 2.0 * self.min_weight;
-        if totals.is_pure() || is_too_small || plan.max_depth == Some(bud.depth) {
-            return Ok(None);
+        let choice = match self.reason_to_stop(&bud) {
+            Some(stop) => Err(stop),
+            None => self.choose(&bud)?,
+        };
+        if self.tracing.is_some() {
+            self.record_step(&bud, &choice)?;
         }
-        let mut stream = Stream::new(bud.seed);
-        let seeds = [stream.next_seed(), stream.next_seed()];
-        let limits = Limits {
-            min_rows: plan.min_leaf,
-            min_weight: self.min_weight,
-            lowest: bud.lowest,
-            highest: bud.highest,
-        };
-        let found =
-            self.searcher.search(&self.bag, bud.rows.clone(), totals, limits, &mut stream)?;
-        // The slack lets a gain that equals the limit pass, whichever way it was rounded.
-        let Some(found) = found.filter(|found| found.gain >= self.min_gain * (1.0 - 1e-9)) else {
-            return Ok(None);
-        };
-        self.bag.partition(level, bud.rows.clone(), &self.searcher.goes_left);
+        Ok(choice.ok().inspect(|found| self.divide(&bud, found, buds)))
+    }
 
-        let middle = bud.rows.start + found.left_rows;
-        let child = |rows, seed| Bud { rows, seed, depth: bud.depth + 1, ..bud };
-        let (mut left, mut right) =
-            (child(bud.rows.start..middle, seeds[0]), child(middle..bud.rows.end, seeds[1]));
+    #[inline]
+    fn reason_to_stop(&self, bud: &Bud) -> Option<Stop> {
+        let (plan, totals) = (self.problem.plan, &self.summary.totals);
+        let is_too_small = match plan.algorithm.counts_weight() {
+            true => totals.weight < plan.min_split as f64 - SLACK,
+            false => totals.rows < plan.min_split,
+        };
+        if totals.is_pure() {
+            Some(Stop::Pure)
+        } else if is_too_small || totals.weight < 2.0 * self.limits(bud).min_weight {
+            Some(Stop::TooFewRows)
+        } else {
+            (plan.max_depth == Some(bud.depth)).then_some(Stop::MaxDepth)
+        }
+    }
+
+    #[inline]
+    fn limits(&self, &Bud { lowest, highest, .. }: &Bud) -> Limits {
+        let plan = self.problem.plan;
+        let min_weight = plan.min_leaf_weight * self.tree_weight;
+        Limits { min_rows: plan.min_leaf, min_weight, lowest, highest }
+    }
+
+    #[inline]
+    fn choose(&mut self, bud: &Bud) -> Result<std::result::Result<Found, Stop>> {
+        let (algorithm, totals) = (self.problem.plan.algorithm, &self.summary.totals);
+        let site = Site { rows: bud.rows.clone(), totals, limits: self.limits(bud) };
+        let (_, mut stream) = bud.streams();
+        let found = if algorithm == Algorithm::C45 {
+            self.surveyor.survey(&mut self.searcher, &mut self.bag, &site, &mut stream)?;
+            let is_allowed = self.surveyor.proposals.iter().any(|proposal| proposal.is_allowed());
+            let found = self.surveyor.choose_by_ratio(self.problem, self.tree_weight);
+            found.ok_or(if is_allowed { Stop::NoGain } else { Stop::NoSplit })
+        } else {
+            self.searcher.search(&self.bag, &site, Among::Drawn, &mut stream)?.ok_or(Stop::NoSplit)
+        };
+        Ok(match found {
+            Ok(found) if algorithm == Algorithm::Id3 && found.gain < SLACK * totals.weight => {
+                Err(Stop::NoGain)
+            }
+            // The slack lets a gain that equals the limit pass, whichever way it was rounded.
+            Ok(found) if found.gain < self.min_gain * (1.0 - 1e-9) => Err(Stop::MinGain),
+            other => other,
+        })
+    }
+
+    #[inline]
+    fn divide(&mut self, bud: &Bud, found: &Found, buds: &mut Vec<Bud>) {
+        let Problem { plan, level, .. } = *self.problem;
+        let is_marked = !matches!(found.boundary, Boundary::Rule(Rule::EachLevel { .. }))
+            && plan.algorithm != Algorithm::C45;
+        if !is_marked {
+            return self.divide_by_rule(bud, found, buds);
+        }
+        self.bag.partition(level, bud.rows.clone(), &self.searcher.goes_left);
+        let (middle, (seeds, _)) = (bud.rows.start + found.left_rows, bud.streams());
+        let mut left = bud.child(bud.rows.start..middle, seeds[0], self.bag.len);
+        let mut right = bud.child(middle..bud.rows.end, seeds[1], self.bag.len);
         if let Some([left_value, right_value]) = found.values {
             let (low, high) = match plan.monotone[found.feature] {
                 Some(Direction::Decreasing) => (&mut right, &mut left),
@@ -125,7 +195,40 @@ impl<'p> Grower<'p> {
             let between = left_value.midpoint(right_value);
             (low.highest, high.lowest) = (between, between);
         }
-        Ok(Some((found, [left, right])))
+        buds.extend([right, left]);
+    }
+
+    /// For a split whose rows the searcher has not just marked as left or right.
+    #[inline(never)]
+    fn divide_by_rule(&mut self, bud: &Bud, found: &Found, buds: &mut Vec<Bud>) {
+        let split = found.clone().into_split(self.problem);
+        let portions = self.divider.divide(&split, &mut self.bag, bud.rows.clone());
+        let (mut seeds, mut prediction) = (Stream::new(bud.streams().0[0]), None);
+        for portion in portions.into_iter().rev() {
+            let mut child = bud.child(portion.own.clone(), seeds.next_seed(), self.bag.len);
+            if portion.own.is_empty() {
+                let own = || Rc::new(Legacy::Prediction(self.summary.clone()));
+                child.legacy = Some(prediction.get_or_insert_with(own).clone());
+            } else if !portion.shared.is_empty() {
+                child.legacy = Some(Rc::new(Legacy::Share(portion)));
+            }
+            buds.push(child);
+        }
+    }
+}
+
+impl Bud {
+    /// Seeds for two children, and the stream for its own draws.
+    #[inline]
+    fn streams(&self) -> ([u64; 2], Stream) {
+        let mut stream = Stream::new(self.seed);
+        ([stream.next_seed(), stream.next_seed()], stream)
+    }
+
+    #[inline]
+    fn child(&self, rows: Range<usize>, seed: u64, top: usize) -> Self {
+        let Self { depth, lowest, highest, .. } = *self;
+        Self { rows, legacy: None, top, depth: depth + 1, seed, lowest, highest }
     }
 }
 

@@ -1,7 +1,7 @@
 //! What a node predicts, and the writing of nodes into a tree.
 
-use super::{Bud, impurity_unit};
-use crate::data::{Bag, Features, Response, Task};
+use super::{Bud, Step, impurity_unit};
+use crate::data::{Bag, Response, Task};
 use crate::error::Result;
 use crate::options::Criterion;
 use crate::split::{Boundary, Found, Problem, Totals, median_and_deviation, threshold_between};
@@ -12,12 +12,16 @@ use crate::tree::{Leaf, Rule, Split, Tree, TreeBuilder, class_impurity};
 pub(super) struct Summary {
     pub totals: Totals,
     /// As in [`Tree::records`]; empty unless the plan records nodes.
-    record: Vec<f64>,
+    pub record: Vec<f64>,
+    /// Whether the node has no rows, and these are its parent's.
+    pub is_empty: bool,
+    pub step: Option<Box<Step>>,
 }
 
 impl Summary {
     #[inline]
     pub fn measure(&mut self, problem: &Problem, bag: &Bag, bud: &Bud) {
+        self.is_empty = false;
         self.totals.measure(problem.level, bag, bud.rows.clone());
         if problem.plan.records_nodes() {
             self.record(problem, bag, bud);
@@ -25,7 +29,7 @@ impl Summary {
     }
 
     fn record(&mut self, problem: &Problem, bag: &Bag, bud: &Bud) {
-        let Self { totals, record } = self;
+        let Self { totals, record, .. } = self;
         let criterion = problem.plan.criterion;
         record.clear();
         record.resize(1 + problem.schema.width(), 0.0);
@@ -62,7 +66,6 @@ impl Summary {
 
 pub(super) struct Output<'p> {
     problem: &'p Problem<'p>,
-    features: &'p Features<'p>,
     builder: TreeBuilder<'p>,
     records: Vec<f64>,
     /// Splits whose threshold lies between two rows' values: node, feature, rows and any draw. Fetching
@@ -70,14 +73,18 @@ pub(super) struct Output<'p> {
     unresolved: Vec<(u32, u32, [u32; 2], Option<f64>)>,
     classes: Vec<u32>,
     values: Vec<f64>,
+    /// Those that were recorded, and how many nodes there have been.
+    pub steps: Vec<Step>,
+    nodes: usize,
 }
 
 impl<'p> Output<'p> {
-    pub fn new(problem: &'p Problem<'p>, features: &'p Features<'p>) -> Self {
+    pub fn new(problem: &'p Problem<'p>) -> Self {
         let (records, unresolved, classes, values) = Default::default();
         Self {
             problem,
-            features,
+            steps: Vec::new(),
+            nodes: 0,
             builder: TreeBuilder::new(problem.schema),
             records,
             unresolved,
@@ -88,28 +95,43 @@ impl<'p> Output<'p> {
 
     /// Adds the next node in pre-order.
     #[inline]
-    pub fn push(&mut self, summary: &Summary, found: Option<Found>) {
+    pub fn push(&mut self, summary: &mut Summary, found: Option<Found>) {
         if !summary.record.is_empty() {
             self.records.extend_from_slice(&summary.record);
         }
-        let Some(Found { feature, boundary, missing, .. }) = found else {
-            return self.push_leaf(summary);
-        };
-        let (rule, rows) = match boundary {
-            Boundary::Threshold(threshold) => (Rule::AtMost(threshold), None),
-            Boundary::BetweenRows(rows, drawn) => (Rule::AtMost(0.0), Some((rows, drawn))),
-            Boundary::Levels(levels) => (Rule::Levels(levels.into()), None),
-        };
-        let node = self.builder.push_split(&Split { feature, rule, missing });
-        if let Some((rows, drawn)) = rows {
-            self.unresolved.push((node, feature as u32, rows, drawn));
+        if let Some(step) = summary.step.take() {
+            self.steps.push(step.placed(self.nodes, found.is_some()));
+        }
+        self.nodes += 1;
+        match found {
+            None => self.push_leaf(summary),
+            Some(Found {
+                feature, boundary: Boundary::BetweenRows(rows, drawn), missing, ..
+            }) => {
+                let node =
+                    self.builder.push_split(&Split { feature, rule: Rule::AtMost(0.0), missing });
+                self.unresolved.push((node, feature as u32, rows, drawn));
+            }
+            Some(found) => _ = self.builder.push_split(&found.into_split(self.problem)),
         }
     }
 
     #[inline]
-    fn push_leaf(&mut self, Summary { totals, record }: &Summary) {
+    fn push_leaf(&mut self, Summary { totals, record, is_empty, .. }: &Summary) {
         let (rows, weight) = (totals.rows as u32, totals.weight);
         let unit = match self.problem.response {
+            Response::Classes(_) if *is_empty => {
+                self.values.clear();
+                self.values.extend(totals.class_weights.iter().map(|own| own / weight));
+                let (classes, values) = (&totals.classes, &self.values);
+                return self.builder.push_leaf(Leaf {
+                    rows: 0,
+                    weight: 0.0,
+                    classes,
+                    values,
+                    spread: 0.0,
+                });
+            }
             Response::Classes(_) if record.is_empty() => {
                 let leaf = Leaf {
                     rows,
@@ -150,19 +172,18 @@ impl<'p> Output<'p> {
     }
 
     pub fn finish(&mut self) -> Result<Tree> {
-        for (node, feature, [below, above], drawn) in self.unresolved.drain(..) {
-            let column = &self.features.columns[feature as usize];
-            self.builder.set_threshold(
-                node,
-                threshold_between(
-                    column.value(below as usize),
-                    column.value(above as usize),
-                    drawn,
-                ),
-            );
+        let Problem { features, plan, .. } = self.problem;
+        for (node, feature, rows, drawn) in self.unresolved.drain(..) {
+            let values = rows.map(|row| features.value(row as usize, feature as usize));
+            let threshold = threshold_between(values, drawn, plan.tidies_thresholds());
+            self.builder.set_threshold(node, threshold);
         }
-        let tree = self.builder.finish(&self.records);
+        self.nodes = 0;
+        let mut tree = self.builder.finish(&self.records)?;
         self.records.clear();
-        tree
+        if plan.algorithm.shares_gaps() {
+            tree.share_gaps();
+        }
+        Ok(tree)
     }
 }

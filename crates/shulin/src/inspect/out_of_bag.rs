@@ -5,8 +5,7 @@ use crate::error::{Error, Result, Warning, WarningKind, count_of};
 use crate::forest::{Forest, Training};
 use crate::metrics::{Evaluation, Scores};
 use crate::predict::{Block, Blocks, Predictions, Tally, Walker};
-use crate::tree::first_largest;
-use crate::vector::scale_to_bits;
+use crate::vector::{first_largest, scale_to_bits};
 
 /// Samples are drawn again for this many trees at a time, which bounds their memory.
 const TREES_PER_BATCH: usize = 128;
@@ -79,8 +78,7 @@ impl Forest {
                 let per_tree = batch.iter().zip(&absent).map(|(tree, absent)| {
                     workers.progress.check()?;
                     walker.select_marked(block, absent);
-                    walker.walk(tree, block);
-                    scorer.tally.add(tree, walker, rows.sums);
+                    scorer.tally.add(tree, block, walker, rows.sums);
                     Ok(scorer.update(&mut rows, block, walker))
                 });
                 per_tree.collect::<Result<Vec<Loss>>>()
@@ -124,9 +122,9 @@ impl Forest {
         )?;
         let message =
             "these are the training rows, so the results look better than they would for new rows";
-        Ok((found == expected.features).then(|| {
-            Warning::new(WarningKind::TrainingData, message, "for honest ones, use `oob`")
-        }))
+        let remedy = if self.options().single_tree { "" } else { "for honest ones, use `oob`" };
+        Ok((found == expected.features)
+            .then(|| Warning::new(WarningKind::TrainingData, message, remedy)))
     }
 }
 

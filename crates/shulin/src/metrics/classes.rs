@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use super::Case;
 use super::auc::roc_auc;
-use crate::tree::first_largest;
+use crate::vector::first_largest;
 
 const MOST_CLASSES_IN_CONFUSION: usize = 1000;
 

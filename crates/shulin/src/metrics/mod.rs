@@ -12,7 +12,7 @@ pub use numbers::NumberScores;
 use serde::Serialize;
 
 use crate::data::{Field, Table, Truth};
-use crate::error::{Error, Result, Warning, WarningKind, quote_some};
+use crate::error::{Error, Result, Warning, WarningKind};
 use crate::forest::Forest;
 use crate::predict::Predictions;
 
@@ -126,7 +126,7 @@ impl Evaluation {
                 Scores::new(target, rows.iter().map(|row| Case { prediction, ..case(row) }));
             if !rows.is_empty() && !scores.beats(&baseline) {
                 let message = format!(
-                    "the forest predicts {:?} no better than ignoring every feature",
+                    "the model predicts {:?} no better than ignoring every feature",
                     target.name
                 );
                 evaluation.warnings.push(Warning::new(
@@ -151,12 +151,7 @@ impl Forest {
     /// Scores predictions for a table that has the target. Rows are weighted if it also has the
     /// weight column of training. For the training table, use [`out_of_bag`](Self::out_of_bag).
     pub fn evaluate(&self, table: &Table) -> Result<Evaluation> {
-        let options = self.options();
-        let weight = options
-            .weight
-            .as_deref()
-            .filter(|name| crate::data::NameIndex::new(table.names()).find(name).is_some());
-        let truth = Truth::bind(table, self.schema(), weight, options.skip_missing_targets)?;
+        let truth = self.bind_truth(table)?;
         let mut evaluation = Evaluation::new(self, &self.predict(table)?, &truth);
         if evaluation.rows == 0 {
             return Err(Error::data(
@@ -164,13 +159,7 @@ impl Forest {
                 "add rows, or fill in the target",
             ));
         }
-        evaluation.warnings.extend(truth.warn_of_skipped_rows());
-        if !truth.unknown_classes.is_empty() {
-            let classes = quote_some(truth.unknown_classes.iter().map(String::as_str));
-            let message =
-                format!("rows of classes that training did not have count as wrong: {classes}");
-            evaluation.warnings.push(Warning::new(WarningKind::UnseenLevels, message, ""));
-        }
+        evaluation.warnings.extend(truth.warnings());
         Ok(evaluation)
     }
 }

@@ -16,6 +16,91 @@ pub enum Algorithm {
     Cart,
     /// Extremely randomised trees: the best of one random split per drawn feature.
     Extra,
+    /// The largest information gain, with a child for each level of a feature that has levels.
+    Id3,
+    /// C4.5: as ID3, but by gain ratio, and rows without a value are shared among the children.
+    #[serde(alias = "c4.5")]
+    C45,
+}
+
+impl Algorithm {
+    /// Its name in prose.
+    pub fn title(self) -> &'static str {
+        match self {
+            Self::Cart => "CART",
+            Self::Extra => "extra trees",
+            Self::Id3 => "ID3",
+            Self::C45 => "C4.5",
+        }
+    }
+
+    /// Whether it takes only one target, of classes, and gives each level a child.
+    pub fn is_multiway(self) -> bool {
+        matches!(self, Self::Id3 | Self::C45)
+    }
+
+    /// Whether its limits and tests take a weight of 2 for two rows.
+    pub(crate) fn counts_weight(self) -> bool {
+        self == Self::C45
+    }
+
+    pub(crate) fn shares_gaps(self) -> bool {
+        self == Self::C45
+    }
+}
+
+/// A way of cutting a grown tree back that finds the size by itself.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Prune {
+    /// Leave the tree as it grew.
+    None,
+    /// C4.5's rule: compare pessimistic estimates of the errors on new rows.
+    ErrorBased,
+    /// The tree of the cost-complexity path with the least cross-validated error.
+    Cv,
+    /// The smallest tree of the path within one standard error of that.
+    #[serde(rename = "1se")]
+    OneSe,
+    /// Hold rows out of growing, and remove the splits that do not help them.
+    ReducedError,
+}
+
+/// What cost-complexity pruning charges for a leaf's rows, and so the unit of α.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Cost {
+    /// The impurity times the leaf's share of the weight; α is `ccp_alpha`, as in scikit-learn.
+    Impurity,
+    /// The wrong classes, or for numbers the summed impurity, over the root's; α is `cp`, as in rpart.
+    Errors,
+    /// N·H: the weight times the entropy, or for numbers times the impurity; α is `leaf_cost`.
+    Entropy,
+}
+
+/// The base of the logarithms in entropies that are shown or given.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum LogBase {
+    /// Bits.
+    #[serde(rename = "2")]
+    Two,
+    /// Nats.
+    #[serde(rename = "e")]
+    E,
+}
+
+impl LogBase {
+    /// One bit, in this unit.
+    pub fn bit(self) -> f64 {
+        if self == Self::Two { 1.0 } else { std::f64::consts::LN_2 }
+    }
+
+    /// `bits` or `nats`.
+    pub fn unit(self) -> &'static str {
+        if self == Self::Two { "bits" } else { "nats" }
+    }
 }
 
 /// The impurity that splits reduce.
@@ -130,7 +215,8 @@ macro_rules! spelled_by_name {
             type Err = serde::de::value::Error;
 
             fn from_str(text: &str) -> Result<Self, Self::Err> {
-                Self::deserialize(serde::de::value::StrDeserializer::new(&text.replace('-', "_")))
+                let name = text.to_lowercase().replace('-', "_");
+                Self::deserialize(serde::de::value::StrDeserializer::new(&name))
             }
         }
 
@@ -142,7 +228,7 @@ macro_rules! spelled_by_name {
     )*};
 }
 
-spelled_by_name!(Algorithm, Criterion, Vote, Direction, Task);
+spelled_by_name!(Algorithm, Criterion, Vote, Direction, Task, Prune, Cost, LogBase);
 
 impl FromStr for Size {
     type Err = &'static str;

@@ -1,9 +1,12 @@
 //! Every option, its default and its check. Unchecked [`Options`] become a checked [`Plan`].
 
+mod check;
 mod choices;
 mod plan;
 
-pub use choices::{Algorithm, ClassWeight, Criterion, Direction, Mtry, Size, Vote};
+pub use choices::{
+    Algorithm, ClassWeight, Cost, Criterion, Direction, LogBase, Mtry, Prune, Size, Vote,
+};
 pub use plan::Plan;
 use serde::{Deserialize, Serialize};
 
@@ -18,6 +21,8 @@ use crate::data::Task;
 pub struct Options {
     /// How splits are chosen.
     pub algorithm: Algorithm,
+    /// The defaults of a tree that stands alone; see [`Forest::single_tree`](crate::Forest::single_tree).
+    pub single_tree: bool,
     /// By default it follows from the criterion, the class weights or the target column.
     pub task: Option<Task>,
     /// By default Gini impurity for classes and squared error for numbers.
@@ -28,7 +33,8 @@ pub struct Options {
     pub seed: u64,
     /// Features drawn at each split; by default ⌊√p⌋ for classes and ⌊p/3⌋ for numbers.
     pub mtry: Option<Mtry>,
-    /// The fewest distinct rows in a leaf; by default 1 for classes and 5 for numbers.
+    /// The fewest distinct rows in a leaf; by default 1 for classes and 5 for numbers. For
+    /// C4.5 it is a weight, 2 by default. A split into levels needs two children of this size.
     pub min_leaf: Option<Size>,
     /// The fewest distinct rows in a node that is split; 2 by default.
     pub min_split: Option<Size>,
@@ -43,6 +49,24 @@ pub struct Options {
     /// Prunes each tree to the least sum of impurity, weighted by each leaf's share of the weight,
     /// plus this much per leaf. The default of 0 prunes nothing.
     pub ccp_alpha: f64,
+    /// Keeps a subtree only if it removes more than this share of the root's errors per added leaf.
+    pub cp: Option<f64>,
+    /// Prunes each tree to the least C(T) plus this much per leaf, where C(T) sums N·H over leaves.
+    pub leaf_cost: Option<f64>,
+    /// By default error-based for a single C4.5 tree, and otherwise none.
+    pub prune: Option<Prune>,
+    /// The path among whose trees cross-validation chooses; errors by default.
+    pub cost: Cost,
+    /// For error-based pruning: the smaller, the more is pruned; 0.25 by default.
+    pub confidence: f64,
+    /// Whether error-based pruning may put a node's largest branch in its place, as by default.
+    pub raising: bool,
+    /// The parts into which cross-validation divides the rows; 10 by default.
+    pub folds: usize,
+    /// The share of the rows held out for reduced-error pruning; a third by default.
+    pub holdout: f64,
+    /// The unit of `leaf_cost`, and of the entropies in costs and steps; bits by default.
+    pub log_base: LogBase,
     /// Whether a tree's rows are drawn with replacement (a bootstrap), as they are by default.
     pub replace: bool,
     /// Rows, or groups, drawn per tree; by default as many as there are with replacement, and
@@ -73,6 +97,7 @@ impl Default for Options {
     fn default() -> Self {
         Self {
             algorithm: Algorithm::Cart,
+            single_tree: false,
             task: None,
             criterion: None,
             trees: 500,
@@ -85,6 +110,15 @@ impl Default for Options {
             max_depth: None,
             max_leaves: None,
             ccp_alpha: 0.0,
+            cp: None,
+            leaf_cost: None,
+            prune: None,
+            cost: Cost::Errors,
+            confidence: 0.25,
+            raising: true,
+            folds: 10,
+            holdout: 1.0 / 3.0,
+            log_base: LogBase::Two,
             replace: true,
             sample_size: None,
             vote: Vote::Probability,
@@ -101,6 +135,25 @@ impl Default for Options {
 }
 
 impl Options {
+    /// The options of [`Forest::single_tree`](crate::Forest::single_tree).
+    pub fn single_tree() -> Self {
+        let sample_size = Some(Size::Fraction(1.0));
+        Self { single_tree: true, trees: 1, replace: false, sample_size, ..Self::default() }
+    }
+
+    /// The prices of a leaf that were given, each with the cost that it is in the units of.
+    fn fixed_prices(&self) -> impl Iterator<Item = (Cost, f64)> + use<> {
+        let ccp_alpha = Some(self.ccp_alpha).filter(|&alpha| alpha > 0.0);
+        [(Cost::Impurity, ccp_alpha), (Cost::Errors, self.cp), (Cost::Entropy, self.leaf_cost)]
+            .into_iter()
+            .filter_map(|(cost, price)| Some((cost, price?)))
+    }
+
+    /// Whichever of `ccp_alpha`, `cp` and `leaf_cost` is set, with its cost.
+    pub fn fixed_price(&self) -> Option<(Cost, f64)> {
+        self.fixed_prices().next()
+    }
+
     /// The task, if the options settle it without a look at the target.
     pub fn implied_task(&self) -> Option<Task> {
         let is_about_classes = self.class_weight.is_some() || self.vote == Vote::Majority;

@@ -2,12 +2,9 @@
 
 use serde::Serialize;
 
-use super::{Algorithm, Criterion, Direction, Mtry, Options, Size, Vote};
+use super::{Algorithm, Criterion, Direction, Mtry, Options, Prune, Size};
 use crate::data::{Kind, NameIndex, Schema, Task};
 use crate::error::{Error, Result, count_of};
-
-/// The most trees in a forest.
-const MOST_TREES: usize = 1_000_000;
 
 /// The settings that a forest was really grown with: its [`Options`], resolved for its data.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -33,6 +30,8 @@ pub struct Plan {
     pub max_leaves: Option<usize>,
     /// The cost of a leaf in pruning.
     pub ccp_alpha: f64,
+    /// How the size of each tree is chosen.
+    pub prune: Prune,
     /// Whether rows are drawn with replacement.
     pub replace: bool,
     /// Rows or groups drawn per tree.
@@ -40,15 +39,28 @@ pub struct Plan {
     /// Each feature's constraint; empty if there is none at all.
     #[serde(skip)]
     pub(crate) monotone: Vec<Option<Direction>>,
+    /// As in [`Options`]. Such a tree is there to be read, which is worth a little time.
+    #[serde(skip)]
+    pub(crate) single_tree: bool,
 }
 
 impl Plan {
     pub(crate) fn new(options: &Options, schema: &Schema, rows: usize) -> Result<Self> {
-        options.check()?;
+        options.check_schema(schema)?;
         let (task, features) = (schema.task(), schema.features().len());
+        let Options { algorithm, single_tree, .. } = *options;
         let (criterion, mtry, min_leaf) = match task {
+            _ if algorithm.is_multiway() => (Criterion::Entropy, Mtry::Sqrt, 1),
             Task::Classification => (Criterion::Gini, Mtry::Sqrt, 1),
             Task::Regression => (Criterion::SquaredError, Mtry::Count((features / 3).max(1)), 5),
+        };
+        let (mtry, min_leaf) = if single_tree { (Mtry::All, 1) } else { (mtry, min_leaf) };
+        let (min_leaf, prune) = match algorithm {
+            Algorithm::C45 if single_tree && options.fixed_price().is_none() => {
+                (2, Prune::ErrorBased)
+            }
+            Algorithm::C45 => (2, Prune::None),
+            _ => (min_leaf, Prune::None),
         };
         let mtry = match options.mtry.unwrap_or(mtry) {
             Mtry::Sqrt => features.isqrt(),
@@ -68,7 +80,9 @@ impl Plan {
         };
         let min_leaf = options.min_leaf.map_or(min_leaf, rows_of).max(1);
         Ok(Self {
-            algorithm: options.algorithm,
+            algorithm,
+            single_tree,
+            prune: options.prune.unwrap_or(prune),
             criterion: options.criterion.unwrap_or(criterion),
             mtry: mtry.max(1),
             min_leaf,
@@ -88,85 +102,32 @@ impl Plan {
         })
     }
 
+    /// Up to this many levels in a node, every subset is tried where an order would not be exact.
+    pub(crate) fn most_levels_for_subsets(&self) -> usize {
+        if self.single_tree { 12 } else { 8 }
+    }
+
+    /// Whether a midpoint such as 4.949999999999999 becomes the 4.95 that a reader expects, and
+    /// that C4.5 must find among the values.
+    #[inline]
+    pub(crate) fn tidies_thresholds(&self) -> bool {
+        self.single_tree || self.algorithm == Algorithm::C45
+    }
+
+    /// Whether a feature of this kind is split by its levels, and not by a threshold.
+    #[inline]
+    pub(crate) fn splits_levels(&self, kind: &Kind) -> bool {
+        match kind {
+            Kind::Nominal(_) => true,
+            Kind::Ordered(_) => self.algorithm.is_multiway(),
+            Kind::Numeric | Kind::Time => false,
+        }
+    }
+
     /// Whether a tree's node values or impurities cannot be worked out from its leaves.
     pub(crate) fn records_nodes(&self) -> bool {
         !self.monotone.is_empty()
             || matches!(self.criterion, Criterion::AbsoluteError | Criterion::Poisson)
-    }
-}
-
-impl Options {
-    /// Refuses options that no data could make valid.
-    pub fn check(&self) -> Result<()> {
-        let require = |is_valid: bool, name, problem: &str, remedy| match is_valid {
-            true => Ok(()),
-            false => Err(Error::option(name, problem, remedy)),
-        };
-        let is_size = |size, fewest, largest_share| match size {
-            None => true,
-            Some(Size::Count(count)) => count >= fewest,
-            Some(Size::Fraction(fraction)) => fraction > 0.0 && fraction <= largest_share,
-        };
-        let out_of_range = "it is out of range";
-        let count_or_share = "use a count of 1 or more, or a fraction above 0 and at most 1";
-        let mtry = match self.mtry {
-            Some(Mtry::Count(count)) => Some(Size::Count(count)),
-            Some(Mtry::Fraction(fraction)) => Some(Size::Fraction(fraction)),
-            _ => None,
-        };
-        require((1..=MOST_TREES).contains(&self.trees), "trees", out_of_range, "use 1 to 1000000")?;
-        require(is_size(mtry, 1, 1.0), "mtry", out_of_range, count_or_share)?;
-        require(is_size(self.min_leaf, 1, 1.0), "min_leaf", out_of_range, count_or_share)?;
-        let remedy = "use a count of 2 or more, or a fraction above 0 and at most 1";
-        require(is_size(self.min_split, 2, 1.0), "min_split", out_of_range, remedy)?;
-        require(
-            (0.0..=0.5).contains(&self.min_leaf_weight),
-            "min_leaf_weight",
-            out_of_range,
-            "use 0 to 0.5",
-        )?;
-        require(
-            (0.0..f64::INFINITY).contains(&self.min_gain),
-            "min_gain",
-            out_of_range,
-            "use 0 or more",
-        )?;
-        require(
-            (0.0..f64::INFINITY).contains(&self.ccp_alpha),
-            "ccp_alpha",
-            out_of_range,
-            "use 0 or more",
-        )?;
-        require(self.max_depth != Some(0), "max_depth", out_of_range, "use 1 or more")?;
-        require(
-            self.max_leaves.is_none_or(|leaves| leaves >= 2),
-            "max_leaves",
-            out_of_range,
-            "use 2 or more",
-        )?;
-        let remedy =
-            "draw more than 0 and at most all of the rows; with `replace`, up to 100 times as many";
-        require(
-            is_size(self.sample_size, 1, if self.replace { 100.0 } else { 1.0 }),
-            "sample_size",
-            out_of_range,
-            remedy,
-        )?;
-        self.implied_task().map_or(Ok(()), |task| self.check_task(task))
-    }
-
-    pub(crate) fn check_task(&self, task: Task) -> Result<()> {
-        let misfit = match task {
-            _ if self.criterion.is_some_and(|criterion| criterion.task() != task) => "criterion",
-            Task::Regression if self.class_weight.is_some() => "class_weight",
-            Task::Regression if self.vote == Vote::Majority => "vote",
-            _ => return Ok(()),
-        };
-        Err(Error::option(
-            misfit,
-            format!("this value does not apply to {task}"),
-            "remove it, or change `task`",
-        ))
     }
 }
 

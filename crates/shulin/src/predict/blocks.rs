@@ -30,6 +30,17 @@ pub(crate) struct Block<'b> {
     pub(super) has_levels: bool,
 }
 
+impl Block<'_> {
+    /// `row` counts within the block.
+    #[inline]
+    pub fn value(&self, row: usize, feature: usize) -> f64 {
+        match self.cells {
+            Cells::F32(cells) => cells[row * self.width + feature].into(),
+            Cells::F64(cells) => cells[row * self.width + feature],
+        }
+    }
+}
+
 pub(crate) struct Blocks<'b> {
     features: &'b Features<'b>,
     /// The rows of each block but the last.

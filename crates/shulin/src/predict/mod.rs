@@ -14,7 +14,8 @@ use crate::data::{Features, Table};
 use crate::error::Result;
 use crate::forest::Forest;
 use crate::options::Vote;
-use crate::tree::{NodeReport, first_largest};
+use crate::tree::NodeReport;
+use crate::vector::first_largest;
 
 impl Forest {
     /// Predicts each row. Features are matched by name, other columns are ignored, and a level
@@ -31,8 +32,7 @@ impl Forest {
             walker.select_all(block);
             for tree in self.trees() {
                 workers.progress.check()?;
-                walker.walk(tree, block);
-                tally.add(tree, walker, sums);
+                tally.add(tree, block, walker, sums);
             }
             tally.average(sums, self.trees().len());
             Ok(())
@@ -41,6 +41,7 @@ impl Forest {
     }
 
     /// The number of the leaf that each row reaches in each tree: rows by trees, row after row.
+    /// Where C4.5 shares a row among children, this follows the largest share.
     pub fn apply(&self, table: &Table) -> Result<Vec<u32>> {
         let features = Features::bind(table, &self.schema)?;
         let workers = self.start_workers(table.rows())?;

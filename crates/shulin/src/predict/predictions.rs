@@ -4,7 +4,6 @@ use std::sync::Arc;
 
 use crate::data::Schema;
 use crate::error::Warning;
-use crate::tree::first_largest;
 
 /// One prediction per row, in the table's order. A row without one, which happens only out of bag,
 /// is all NaN.
@@ -49,9 +48,7 @@ impl Predictions {
     /// For each target, the position of a row's most probable class; the first, if several tie.
     /// `None` for numbers, and for a row without a prediction.
     pub fn class_positions(&self, row: usize) -> impl Iterator<Item = Option<usize>> + '_ {
-        let values = self.row(row);
-        let has_classes = self.schema.targets()[0].kind.levels().is_some() && !values[0].is_nan();
-        self.schema.spans().map(move |span| has_classes.then(|| first_largest(&values[span])))
+        self.schema.most_probable(self.row(row))
     }
 
     /// A row's most probable class of the first target; see [`class_positions`](Self::class_positions).

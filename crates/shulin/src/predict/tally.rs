@@ -1,11 +1,13 @@
 //! Adds up the leaves that rows reach. Each row adds its trees in order, so the sums do not depend
 //! on how rows are shared among threads.
 
+use super::blocks::Block;
 use super::walk::Walker;
 use crate::data::{Schema, Task};
 use crate::forest::Forest;
 use crate::options::Vote;
-use crate::tree::{Leaf, Tree, first_largest};
+use crate::tree::{Leaf, Tree};
+use crate::vector::first_largest;
 
 pub(crate) struct Tally<'f> {
     schema: &'f Schema,
@@ -25,8 +27,12 @@ impl<'f> Tally<'f> {
         Self { schema, vote: forest.options().vote, width: schema.width(), scale }
     }
 
-    /// Adds the last walk, which was of `tree`, to the block's sums.
-    pub fn add(&self, tree: &Tree, walker: &Walker, sums: &mut [f64]) {
+    /// Adds a tree's answers for the walker's rows to the block's sums.
+    pub fn add(&self, tree: &Tree, block: &Block, walker: &mut Walker, sums: &mut [f64]) {
+        if tree.shares_gaps() && block.has_gaps {
+            return self.add_shared(tree, block, walker, sums);
+        }
+        walker.walk(tree, block);
         let width = self.width;
         if self.schema.task() == Task::Regression {
             return self.add_rows(&tree.leaves.values, tree, walker, sums);
@@ -45,6 +51,29 @@ impl<'f> Tally<'f> {
             Some(class) => sums[row * width + class] += 1.0,
             None => self.add_mixed(tree.leaves.get(node.leaf_index()), &mut sums[row * width..]),
         });
+    }
+
+    /// For a tree in which a row may reach several leaves.
+    fn add_shared(&self, tree: &Tree, block: &Block, walker: &Walker, sums: &mut [f64]) {
+        let mut mixture = vec![0.0; self.width];
+        for row in walker.selected() {
+            let sums = &mut sums[row * self.width..][..self.width];
+            let shares = if self.vote == Vote::Majority { &mut *mixture } else { &mut *sums };
+            tree.spread(
+                |feature| block.value(row, feature),
+                |leaf, share| {
+                    let leaf = tree.leaves.get(leaf);
+                    let classes = leaf.classes.iter().zip(leaf.values);
+                    classes.for_each(|(&class, own)| {
+                        shares[class as usize] += share * (own / leaf.total())
+                    });
+                },
+            );
+            if self.vote == Vote::Majority {
+                sums[first_largest(&mixture)] += 1.0;
+                mixture.fill(0.0);
+            }
+        }
     }
 
     /// Adds each leaf's row of `values`. The usual widths get loops of their own.
@@ -81,7 +110,7 @@ impl<'f> Tally<'f> {
                 .classes
                 .iter()
                 .zip(leaf.values)
-                .for_each(|(&class, weight)| sums[class as usize] += weight / leaf.weight);
+                .for_each(|(&class, weight)| sums[class as usize] += weight / leaf.total());
         }
         let mut first = 0;
         for span in self.schema.spans() {

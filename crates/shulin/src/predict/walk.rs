@@ -71,7 +71,8 @@ impl Walker {
             }
             return;
         }
-        match (block.has_gaps, block.has_levels, !tree.sets.is_empty()) {
+        let has_sets = !tree.sets.is_empty();
+        match (block.has_gaps, block.has_levels || has_sets, has_sets) {
             (false, false, _) => self.walk_abreast::<T, false, false, false>(tree, cells, width),
             (true, false, _) => self.walk_abreast::<T, true, false, false>(tree, cells, width),
             (false, true, false) => self.walk_abreast::<T, false, true, false>(tree, cells, width),
@@ -115,7 +116,7 @@ impl Walker {
                 for _ in 0..steps {
                     for lane in 0..ABREAST {
                         // SAFETY: `TreeBuilder` links a split only to nodes that exist and a leaf to
-                        // itself, and `branch` gives 0 at a leaf and 0 or 1 elsewhere.
+                        // itself, and `branch` gives 0 at a leaf and one of its children elsewhere.
                         let node = unsafe { *nodes.get_unchecked(at[lane]) };
                         // SAFETY: by the assertion above, the row and the feature are in range.
                         let value =

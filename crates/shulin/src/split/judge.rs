@@ -198,22 +198,16 @@ impl Judge {
         let node = &self.node;
         let (left_mass, right_mass) = (self.left.mass, node.whole.mass - self.left.mass);
         let (left, right) = (node.weight(left_mass), node.weight(right_mass));
-        let fewest_rows = node.count(left_mass).min(node.count(right_mass));
-        if fewest_rows < self.limits.min_rows
-            || left.min(right) < self.min_weight
+        if !self.is_large_enough(left_mass)
+            || !self.is_large_enough(right_mass)
             || cut < entrant.lowest_cut
         {
             return;
         }
-        let Some(gain) = self.gain(left, right) else { return };
-        let gain = self.round(gain.max(0.0)).min(self.ceiling);
-        let loses_to = |best: Best| {
-            gain < best.gain
-                || (gain == best.gain && (entrant.order, cut) >= (best.order, best.cut))
-        };
-        if self.best.is_some_and(loses_to) {
+        let Some(gain) = self.gain(left, right).and_then(|gain| self.winning(gain, entrant, cut))
+        else {
             return;
-        }
+        };
         let values = entrant.direction.map(|_| self.values(left, right));
         if entrant
             .direction
@@ -222,10 +216,48 @@ impl Judge {
         {
             return;
         }
-        self.best =
-            Some(Best { gain, slot: entrant.slot, order: entrant.order, cut, left_mass, values });
+        self.keep(Best { gain, slot: entrant.slot, order: entrant.order, cut, left_mass, values });
+    }
+
+    /// Judges by entropy a split into any number of children, given their masses and the masses of
+    /// each one's classes. In place of a cut it has the code of its `heaviest` level.
+    pub fn offer_branches(
+        &mut self,
+        entrant: Entrant,
+        heaviest: i32,
+        children: impl Iterator<Item = i64>,
+        classes: impl Iterator<Item = i64>,
+    ) {
+        let term = |mass| self.x_log_x(self.node.weight(mass));
+        let gain = classes.map(term).sum::<f64>() - children.map(term).sum::<f64>() - self.baseline;
+        if let Some(gain) = self.winning(gain, entrant, heaviest) {
+            let Entrant { slot, order, .. } = entrant;
+            self.keep(Best { gain, slot, order, cut: heaviest, left_mass: 0, values: None });
+        }
+    }
+
+    #[inline]
+    pub fn is_large_enough(&self, mass: i64) -> bool {
+        self.node.count(mass) >= self.limits.min_rows && self.node.weight(mass) >= self.min_weight
+    }
+
+    /// The rounded gain, unless the best so far beats it.
+    #[inline]
+    fn winning(&self, gain: f64, entrant: Entrant, cut: i32) -> Option<f64> {
+        let gain = self.round(gain.max(0.0)).min(self.ceiling);
+        let loses_to = |best: Best| {
+            gain < best.gain
+                || (gain == best.gain && (entrant.order, cut) >= (best.order, best.cut))
+        };
+        (!self.best.is_some_and(loses_to)).then_some(gain)
+    }
+
+    #[inline]
+    fn keep(&mut self, best: Best) {
+        self.best = Some(best);
         // Allows for the rounding of gains, and for that of the kernels' last few operations.
-        self.floor = ((gain - self.rounder * power_of_two(-50)) * (1.0 - 1e-5)).max(0.0) as f32;
+        self.floor =
+            ((best.gain - self.rounder * power_of_two(-50)) * (1.0 - 1e-5)).max(0.0) as f32;
     }
 
     /// `None` if the split cannot win. Each formula gives the same bits when the sides are swapped.

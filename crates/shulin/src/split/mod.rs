@@ -21,6 +21,9 @@ mod bucket_bounds;
 mod buckets;
 mod candidate;
 mod contributions;
+mod cut_count;
+mod draws;
+mod gain_ratio;
 mod histogram;
 mod judge;
 mod medians;
@@ -31,12 +34,15 @@ mod search;
 mod sides;
 mod sorted;
 mod sparse;
+mod survey;
 #[cfg(test)]
 mod tests;
 mod totals;
 
+pub(crate) use gain_ratio::{AVERAGE_SLACK, SLACK};
 pub(crate) use judge::Limits;
 pub(crate) use medians::median_and_deviation;
-pub(crate) use search::{Problem, Searcher};
+pub(crate) use search::{Among, Problem, Searcher, Site};
 pub(crate) use sides::{Boundary, Found, threshold_between};
+pub(crate) use survey::{Proposal, Surveyor};
 pub(crate) use totals::Totals;

@@ -11,8 +11,6 @@ use super::judge::Judge;
 use crate::random::Stream;
 use crate::vector::make_room;
 
-/// Up to this many levels in a node, every subset is tried where an order would not be exact.
-const MOST_LEVELS_FOR_SUBSETS: usize = 8;
 const POWER_ITERATIONS: usize = 4;
 const NONE: u32 = u32::MAX;
 
@@ -107,9 +105,14 @@ impl Nominal {
     }
 
     /// Offers the judge the splits of the tabulated levels, and lists them in the candidate.
-    pub fn search(&mut self, candidate: &mut Candidate, judge: &mut Judge) {
+    pub fn search(
+        &mut self,
+        candidate: &mut Candidate,
+        judge: &mut Judge,
+        most_for_subsets: usize,
+    ) {
         judge.clear_left();
-        if is_one_dimensional(&judge.node) || self.levels.len() > MOST_LEVELS_FOR_SUBSETS {
+        if is_one_dimensional(&judge.node) || self.levels.len() > most_for_subsets {
             self.order_by_means(candidate, &judge.node);
             for (position, level) in self.levels[..self.levels.len() - 1].iter().enumerate() {
                 level.add_to(&mut judge.left, &self.cells, 1);
@@ -132,6 +135,25 @@ impl Nominal {
         {
             best.cut = self.order_by_side(candidate, |position| best.cut >> position & 1 == 1);
         }
+    }
+
+    /// Offers the judge the split with a child for each tabulated level, if two are large enough.
+    pub fn branch(&mut self, candidate: &mut Candidate, judge: &mut Judge) {
+        if self.levels.iter().filter(|level| judge.is_large_enough(level.mass)).take(2).count() < 2
+        {
+            return;
+        }
+        self.levels.sort_unstable_by_key(|level| level.code);
+        candidate.levels.extend(self.levels.iter().map(|level| level.code));
+        let weight = |level: &&Level| level.mass & !judge.node.count_mask;
+        let heaviest = self.levels.iter().max_by_key(weight).map_or(0, |level| level.code);
+        let cells = self.cells.iter().map(|cell| cell.sum);
+        judge.offer_branches(candidate.entrant, heaviest as i32, self.masses(), cells);
+    }
+
+    /// The mass of each tabulated level.
+    pub fn masses(&self) -> impl Iterator<Item = i64> + Clone + '_ {
+        self.levels.iter().map(|level| level.mass)
     }
 
     /// Lists the levels with a random subset first, and returns the cut after it.

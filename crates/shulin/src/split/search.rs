@@ -6,16 +6,17 @@ use fearless_simd::{Level, Simd, dispatch};
 
 use super::buckets::{self, Refiner};
 use super::candidate::{Candidate, Gaps};
+use super::draws::Draws;
 use super::histogram::Addends;
 use super::judge::{Entrant, Formula, Judge, Limits};
 use super::nominal::Nominal;
 use super::pairs::{self, Pairs};
 use super::random_cut;
-use super::sides::{Found, take_sides};
+use super::sides::{Found, list_branches, take_sides};
 use super::sorted::{self, Entries};
 use super::sparse::{self, SparseReader};
 use super::totals::Totals;
-use crate::data::{Bag, Codes, GAP, Kind, Response, RowIds, Schema};
+use crate::data::{Bag, Codes, Features, GAP, Response, RowIds, Schema};
 use crate::error::Result;
 use crate::options::{Algorithm, Plan};
 use crate::random::Stream;
@@ -26,10 +27,28 @@ use crate::vector::make_room;
 pub(crate) struct Problem<'p> {
     pub schema: &'p Schema,
     pub plan: &'p Plan,
+    pub features: &'p Features<'p>,
     pub codes: &'p Codes,
     pub response: &'p Response,
     pub level: Level,
     pub progress: &'p Progress,
+}
+
+/// A node whose split is sought. It must be impure.
+#[derive(Clone)]
+pub(crate) struct Site<'s> {
+    pub rows: Range<usize>,
+    pub totals: &'s Totals,
+    pub limits: Limits,
+}
+
+/// The features that a search looks at.
+#[derive(Clone, Copy)]
+pub(crate) enum Among {
+    /// `mtry` of them, or more if those are all constant.
+    Drawn,
+    /// This one. If the last search was of the same rows, their sums are `ready`.
+    Only { feature: usize, ready: bool },
 }
 
 /// The searches for a numeric feature, which all find the same cut.
@@ -53,19 +72,17 @@ fn forced() -> Option<(Strategy, usize)> {
 const SLOTS: usize = pairs::BATCH + 3;
 
 pub(crate) struct Searcher<'p> {
-    problem: &'p Problem<'p>,
-    judge: Judge,
+    pub(super) problem: &'p Problem<'p>,
+    pub(super) judge: Judge,
     strategy: Strategy,
-    slots: [Candidate; SLOTS],
+    pub(super) slots: [Candidate; SLOTS],
     /// The slots whose cuts have not all been judged or ruled out.
     pending: Vec<usize>,
-    /// Every feature, in order between nodes, and the swaps that drew this node's.
-    features: Vec<u32>,
-    swaps: Vec<u32>,
+    draws: Draws,
     pairs: Pairs,
     addends: Addends,
     refiner: Refiner,
-    nominal: Nominal,
+    pub(super) nominal: Nominal,
     sparse: SparseReader,
     entries: Entries,
     /// After a search, a bit for each of the node's rows that goes left.
@@ -82,8 +99,7 @@ impl<'p> Searcher<'p> {
             strategy: Strategy::Sorted,
             slots: Default::default(),
             pending: Vec::new(),
-            features: (0..problem.codes.features.len() as u32).collect(),
-            swaps: Vec::new(),
+            draws: Draws::new(problem.codes.features.len(), problem.plan),
             pairs: Pairs::default(),
             addends: Addends::default(),
             refiner: Refiner::default(),
@@ -94,17 +110,33 @@ impl<'p> Searcher<'p> {
         }
     }
 
-    /// The best allowed split among `mtry` features, or among more if those are all constant.
-    /// The node must be impure and have twice the rows that a child needs.
+    /// The best allowed split.
     pub fn search(
         &mut self,
         bag: &Bag,
-        node: Range<usize>,
-        totals: &Totals,
-        limits: Limits,
+        site: &Site,
+        among: Among,
         stream: &mut Stream,
     ) -> Result<Option<Found>> {
-        dispatch!(self.problem.level, simd => self.search_with(simd, bag, node, totals, limits, stream))
+        dispatch!(self.problem.level, simd => self.search_with(simd, bag, site, among, stream))
+    }
+
+    /// A feature's code for each of some rows.
+    pub fn read(&mut self, bag: &Bag, node: Range<usize>, feature: usize) -> &[i32] {
+        let (codes, keys, len) = (self.problem.codes, &mut self.slots[0].keys, node.len());
+        make_room(keys, len);
+        dispatch!(self.problem.level, simd => {
+            let rows = bag.rows(simd, node);
+            match &codes.features[feature].sparse {
+                None => codes.gather(simd, feature, &rows, keys),
+                Some(column) => {
+                    self.sparse.begin(&rows, codes.rows);
+                    self.sparse.collect(column, &rows, &mut self.entries);
+                    sparse::fill_keys(column, &self.entries, &mut keys[..len])
+                }
+            }
+        });
+        &keys[..len]
     }
 
     #[inline(always)]
@@ -112,65 +144,59 @@ impl<'p> Searcher<'p> {
         &mut self,
         simd: S,
         bag: &Bag,
-        node: Range<usize>,
-        totals: &Totals,
-        limits: Limits,
+        site: &Site,
+        among: Among,
         stream: &mut Stream,
     ) -> Result<Option<Found>> {
-        let Problem { plan, codes, progress, .. } = self.problem;
-        let rows = bag.rows(simd, node.clone());
-        self.begin(simd, bag, node.start, totals, limits);
-        if codes.features[0].sparse.is_some() {
-            self.sparse.begin(&rows, codes.rows);
-        }
-        let mut any_varies = false;
-        while self.swaps.len() < self.features.len()
-            && (self.swaps.len() < plan.mtry || !any_varies)
-        {
-            let draw = self.swaps.len();
-            if self.judge.is_settled_before(2 * draw) {
-                break;
+        let Problem { schema, plan, codes, progress, .. } = self.problem;
+        let rows = bag.rows(simd, site.rows.clone());
+        if !matches!(among, Among::Only { ready: true, .. }) {
+            self.prepare(simd, bag, site.rows.start, site.totals);
+            if codes.features[0].sparse.is_some() {
+                self.sparse.begin(&rows, codes.rows);
             }
-            let pick = draw + stream.below(self.features.len() - draw);
-            self.features.swap(draw, pick);
-            self.swaps.push(pick as u32);
-            any_varies |= self.examine(simd, self.features[draw] as usize, 2 * draw, &rows, stream);
+        }
+        self.judge.begin(site.totals, site.limits);
+        let (mut any_varies, mut order) = (false, 0);
+        while !self.judge.is_settled_before(order) {
+            let next = match among {
+                Among::Drawn => self.draws.next(stream, any_varies),
+                Among::Only { feature, .. } => (order == 0).then_some(feature),
+            };
+            let Some(feature) = next else { break };
+            any_varies |= self.examine(simd, feature, order, &rows, stream);
+            order += 2;
             progress.check()?;
         }
         self.settle();
-        // Undoing the draws makes a node's features depend on its own stream alone.
-        while let Some(pick) = self.swaps.pop() {
-            self.features.swap(self.swaps.len(), pick as usize);
-        }
+        self.draws.restart();
         let Some(best) = self.judge.best else { return Ok(None) };
         let winner = &mut self.slots[best.slot];
         let coded = &codes.features[winner.feature];
+        if plan.algorithm.is_multiway()
+            && let Some(levels) = schema.features()[winner.feature].kind.levels()
+        {
+            return Ok(Some(list_branches(winner, coded, levels.len(), (best, &self.judge))));
+        }
         match &coded.sparse {
             _ if !winner.lacks_keys => {}
             None => self.nominal.turn_codes_into_positions(winner, rows.len()),
             Some(column) => {
                 self.sparse.collect(column, &rows, &mut self.entries);
-                sparse::fill_keys(column, &self.entries, &mut winner.keys[..rows.len()]);
+                (winner.low, winner.high) =
+                    sparse::fill_keys(column, &self.entries, &mut winner.keys[..rows.len()]);
             }
         }
         Ok(Some(take_sides(simd, winner, coded, &rows, (best, &self.judge), &mut self.goes_left)))
     }
 
     #[inline(always)]
-    fn begin<S: Simd>(
-        &mut self,
-        simd: S,
-        bag: &Bag,
-        start: usize,
-        totals: &Totals,
-        limits: Limits,
-    ) {
+    fn prepare<S: Simd>(&mut self, simd: S, bag: &Bag, start: usize, totals: &Totals) {
         let judge = &mut self.judge;
         judge.node.prepare(simd, bag, start, totals, judge.formula.is_centred());
         if judge.formula == Formula::Absolute {
             judge.medians.prepare(bag, start, totals, &judge.node);
         }
-        judge.begin(totals, limits);
         self.strategy = match forced() {
             _ if !judge.formula.has_bounds() || self.problem.plan.algorithm == Algorithm::Extra => {
                 Strategy::Sorted
@@ -206,7 +232,7 @@ impl<'p> Searcher<'p> {
             Some(column) => {
                 self.sparse.collect(column, rows, &mut self.entries);
                 let stored = self.entries.sorted().len();
-                let can_skip_zeros = plan.algorithm == Algorithm::Cart
+                let can_skip_zeros = plan.algorithm != Algorithm::Extra
                     && self.judge.formula != Formula::Absolute
                     && !coded.has_gaps;
                 if stored == 0 {
@@ -227,7 +253,7 @@ impl<'p> Searcher<'p> {
         if candidate.low == candidate.high {
             return false;
         }
-        if let Kind::Nominal(_) = schema.features()[feature].kind {
+        if plan.splits_levels(&schema.features()[feature].kind) {
             self.search_levels(slot, stream);
             return true;
         }
@@ -325,7 +351,10 @@ impl<'p> Searcher<'p> {
         let candidate = &mut self.slots[slot];
         nominal.tabulate(&candidate.keys, candidate.high as usize + 1, &judge.node);
         candidate.lacks_keys = true;
-        if self.problem.plan.algorithm == Algorithm::Extra {
+        let plan = self.problem.plan;
+        if plan.algorithm.is_multiway() {
+            nominal.branch(candidate, judge);
+        } else if plan.algorithm == Algorithm::Extra {
             let cut = nominal.order_at_random(candidate, stream);
             nominal.turn_codes_into_positions(candidate, judge.node.len);
             dispatch!(self.problem.level, simd => random_cut::offer(simd, candidate, cut, judge));
@@ -334,7 +363,7 @@ impl<'p> Searcher<'p> {
             nominal.turn_codes_into_positions(candidate, judge.node.len);
             sorted::search(candidate, &mut self.entries, judge);
         } else {
-            nominal.search(candidate, judge);
+            nominal.search(candidate, judge, plan.most_levels_for_subsets());
         }
     }
 }

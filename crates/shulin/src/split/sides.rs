@@ -4,15 +4,23 @@ use fearless_simd::{Simd, prelude::*};
 
 use super::candidate::{Candidate, Gaps};
 use super::judge::{Best, Judge};
+use super::search::Problem;
 use crate::data::{FeatureCodes, GAP};
+use crate::tree::{Rule, Split};
 use crate::vector::{PADDING, first_lanes, load, make_room};
 
+/// A feature with up to this many levels gets a child for each, even for those without rows. With
+/// more, those without share one, so that a tree is never far larger than its data.
+const MOST_LEVELS_ALL_LISTED: usize = 64;
+
 /// A node's best split.
+#[derive(Clone)]
 pub(crate) struct Found {
     pub feature: usize,
     pub boundary: Boundary,
     /// The child that takes missing values.
     pub missing: usize,
+    /// For a two-way split.
     pub left_rows: usize,
     /// The decrease in weight times impurity, summed over targets, in the bag's units.
     pub gain: f64,
@@ -20,23 +28,83 @@ pub(crate) struct Found {
     pub values: Option<[f64; 2]>,
 }
 
+#[derive(Clone)]
 pub(crate) enum Boundary {
-    Threshold(f64),
-    /// The threshold lies between the values of these two rows of the table; one may have been drawn.
+    Rule(Rule<'static>),
+    /// The threshold lies between these two values; one may have been drawn.
+    Between([f64; 2], Option<f64>),
+    /// The same, with the values yet to be fetched from these two rows of the table.
     BetweenRows([u32; 2], Option<f64>),
-    /// As in [`Rule::Levels`](crate::Rule::Levels).
-    Levels(Vec<u32>),
+}
+
+impl Found {
+    #[inline]
+    pub fn into_split(self, Problem { features, plan, .. }: &Problem) -> Split<'static> {
+        let (feature, missing, tidy) = (self.feature, self.missing, plan.tidies_thresholds());
+        let rule = match self.boundary {
+            Boundary::Rule(rule) => rule,
+            Boundary::Between(values, drawn) => {
+                Rule::AtMost(threshold_between(values, drawn, tidy))
+            }
+            Boundary::BetweenRows(rows, drawn) => {
+                let values = rows.map(|row| features.value(row as usize, feature));
+                Rule::AtMost(threshold_between(values, drawn, tidy))
+            }
+        };
+        Split { feature, rule, missing }
+    }
 }
 
 /// A threshold with `below <= threshold < above`: the drawn one if it is such, else the midpoint
 /// where there is one. Beside an infinity, that leaves every finite value on the finite side.
 #[inline]
-pub(crate) fn threshold_between(below: f64, above: f64, drawn: Option<f64>) -> f64 {
+pub(crate) fn threshold_between([below, above]: [f64; 2], drawn: Option<f64>, tidy: bool) -> f64 {
     if let Some(drawn) = drawn.filter(|drawn| (below..above).contains(drawn)) {
         return drawn + 0.0;
     }
     let middle = if above == f64::INFINITY { f64::MAX } else { below.midpoint(above) };
-    if middle < above { middle + 0.0 } else { below + 0.0 }
+    let tidied = tidy.then(|| to_fifteen_digits(middle, below.abs().max(above.abs())));
+    let fits = |threshold: &f64| (below..above).contains(threshold);
+    tidied.filter(fits).or(Some(middle).filter(fits)).unwrap_or(below) + 0.0
+}
+
+/// Rounds to fifteen digits of `size`, where the power of ten for that is exact.
+fn to_fifteen_digits(value: f64, size: f64) -> f64 {
+    let places = 14.0 - libm::log10(size).floor();
+    if !(1.0..=22.0).contains(&places) {
+        return value;
+    }
+    let scale = (0..places as u32).fold(1.0, |scale, _| scale * 10.0);
+    (value * scale).round() / scale
+}
+
+/// Describes a winner that has a child for each level. Missing values in the node get one too.
+#[inline(never)]
+pub(super) fn list_branches(
+    winner: &Candidate,
+    coded: &FeatureCodes,
+    levels: usize,
+    (best, judge): (Best, &Judge),
+) -> Found {
+    let level_of = |&code: &u32| coded.values[code as usize] as u32;
+    let has_gaps = coded.has_gaps && winner.levels[0] == GAP;
+    let listed: Vec<u32> = match levels {
+        ..=MOST_LEVELS_ALL_LISTED => (0..levels as u32).collect(),
+        _ => winner.levels[usize::from(has_gaps)..].iter().map(level_of).collect(),
+    };
+    let has_rest = listed.len() < levels;
+    let missing = match has_gaps {
+        true => listed.len() + usize::from(has_rest),
+        false => listed.partition_point(|&level| level < level_of(&(best.cut as u32))),
+    };
+    Found {
+        feature: winner.feature,
+        boundary: Boundary::Rule(Rule::EachLevel { listed: listed.into(), has_rest }),
+        missing,
+        left_rows: 0,
+        gain: best.gain * judge.gain_unit(),
+        values: None,
+    }
 }
 
 /// Sets a bit in `goes_left` for each row that goes left, and describes the split.
@@ -66,15 +134,11 @@ pub(super) fn take_sides<S: Simd>(
         let mut listed: Vec<u32> =
             [right, left][missing].iter().map(|&code| coded.values[code as usize] as u32).collect();
         listed.sort_unstable();
-        Boundary::Levels(listed)
+        Boundary::Rule(Rule::Levels(listed.into()))
     } else if winner.gaps == Gaps::Right && above == winner.high {
-        Boundary::Threshold(f64::INFINITY)
+        Boundary::Rule(Rule::AtMost(f64::INFINITY))
     } else if !coded.values.is_empty() {
-        Boundary::Threshold(threshold_between(
-            coded.values[below as usize],
-            coded.values[above as usize],
-            winner.threshold,
-        ))
+        Boundary::Between([below, above].map(|key| coded.values[key as usize]), winner.threshold)
     } else {
         let (below, above) = (find(simd, &winner.keys, below), find(simd, &winner.keys, above));
         Boundary::BetweenRows([rows[below], rows[above]], winner.threshold)

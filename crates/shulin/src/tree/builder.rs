@@ -49,7 +49,17 @@ impl<'s> TreeBuilder<'s> {
     pub fn finish(&mut self, records: &[f64]) -> Result<Tree> {
         let records_fit =
             records.is_empty() || records.len() == self.nodes.len() * (1 + self.width);
-        if !self.open.is_empty() || !records_fit {
+        let has_weight =
+            |node: &Node| node.leaf().is_none_or(|at| self.leaves.get(at).weight > 0.0);
+        let is_filled = |node: &Node| {
+            let mut children = self.nodes[node.children(&self.sets)].iter();
+            node.is_leaf() || children.any(has_weight)
+        };
+        let is_complete = || {
+            has_weight(&self.nodes[0])
+                && (!self.leaves.has_empty() || self.nodes.iter().all(is_filled))
+        };
+        if !self.open.is_empty() || !records_fit || !is_complete() {
             return Err(Error::model("a tree is incomplete"));
         }
         let tree = Tree {
@@ -57,6 +67,7 @@ impl<'s> TreeBuilder<'s> {
             sets: self.sets.as_slice().into(),
             leaves: self.leaves.clone(),
             records: records.into(),
+            shares: Box::default(),
             depth: std::mem::take(&mut self.depth) as usize,
             features: self.schema.features().len(),
             width: self.width,
@@ -101,23 +112,28 @@ impl<'s> TreeBuilder<'s> {
             .features()
             .get(split.feature)
             .filter(|_| split.feature < Node::MOST_FEATURES);
-        split.missing < split.children()
-            && field.is_some_and(|field| match (&split.rule, &field.kind) {
-                (Rule::Levels(listed), Kind::Nominal(levels)) => {
-                    are_positions(listed, levels.len())
-                }
-                (Rule::Levels(_), _) | (_, Kind::Nominal(_)) => false,
-                (Rule::AtMost(threshold), _) => !threshold.is_nan(),
-            })
+        field.is_some_and(|field| match (&split.rule, &field.kind) {
+            (Rule::EachLevel { listed, has_rest }, kind) => kind.levels().is_some_and(|levels| {
+                are_positions(listed, levels.len())
+                    && *has_rest == (listed.len() < levels.len())
+                    && split.missing <= listed.len() + usize::from(*has_rest)
+                    && split.children() > 1
+            }),
+            _ if split.missing > 1 => false,
+            (Rule::Levels(listed), Kind::Nominal(levels)) => are_positions(listed, levels.len()),
+            (Rule::Levels(_), _) | (_, Kind::Nominal(_)) => false,
+            (Rule::AtMost(threshold), _) => !threshold.is_nan(),
+        })
     }
 
     fn is_valid_leaf(&self, leaf: &Leaf) -> bool {
         let is_weight = |weight: &f64| weight.is_finite() && *weight > 0.0;
+        let (has_classes, total) = (!leaf.classes.is_empty(), leaf.total());
         let values_fit = match self.schema.task() {
             Task::Classification => {
                 are_positions(leaf.classes, self.width)
                     && leaf.values.len() == leaf.classes.len()
-                    && leaf.values.iter().all(|weight| is_weight(weight) && *weight <= leaf.weight)
+                    && leaf.values.iter().all(|weight| is_weight(weight) && *weight <= total)
             }
             Task::Regression => {
                 leaf.classes.is_empty()
@@ -125,7 +141,9 @@ impl<'s> TreeBuilder<'s> {
                     && leaf.values.iter().all(|value| value.is_finite())
             }
         };
-        values_fit && is_weight(&leaf.weight) && leaf.rows > 0 && leaf.spread >= 0.0
+        values_fit
+            && is_weight(if has_classes { &total } else { &leaf.weight })
+            && leaf.spread >= 0.0
     }
 }
 

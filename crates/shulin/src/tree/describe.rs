@@ -17,6 +17,8 @@ pub struct NodeReport<'t> {
     pub rows: usize,
     /// Their total weight, repeats in the sample included.
     pub weight: f64,
+    /// The weight of each class. Empty for numbers.
+    pub class_weights: Vec<f64>,
     /// What it predicts: class shares, or a number per target.
     pub value: Vec<f64>,
     /// By the forest's criterion, averaged over targets.
@@ -90,29 +92,44 @@ impl<'t> NodeReport<'t> {
             children: Vec::new(),
             rows: 0,
             weight: 0.0,
+            class_weights: Vec::new(),
             value: vec![0.0; width],
             impurity: 0.0,
         };
         match part {
             Part::Split(split) => node.split = Some(split),
-            Part::Leaf(Leaf { rows, weight, classes, values, spread }) => {
+            Part::Leaf(leaf @ Leaf { rows, weight, classes, values, spread }) => {
                 (node.rows, node.weight, node.impurity) =
                     (rows as usize, weight, (spread * scale).powi(2));
-                for (entry, value) in values.iter().enumerate() {
-                    match classes.get(entry) {
-                        Some(&class) => node.value[class as usize] = value / weight,
-                        None => node.value[entry] = value * scale,
-                    }
+                if classes.is_empty() {
+                    node.value.iter_mut().zip(values).for_each(|(own, value)| *own = value * scale);
+                    return node;
+                }
+                node.class_weights = vec![0.0; width];
+                for (&class, &value) in classes.iter().zip(values) {
+                    node.value[class as usize] = value / leaf.total();
+                    node.class_weights[class as usize] = if weight > 0.0 { value } else { 0.0 };
                 }
             }
         }
         node
     }
 
-    /// The impurity is the squared error: the children's own, plus that between them.
+    pub(crate) fn set_class_weights(&mut self, class_weights: Vec<f64>) {
+        self.class_weights = class_weights;
+        let shares = self.class_weights.iter().map(|weight| weight / self.weight);
+        self.value.iter_mut().zip(shares).for_each(|(value, share)| *value = share.min(1.0));
+    }
+
+    /// For numbers, the impurity is the squared error: the children's own, plus that between them.
     fn add_up(&mut self, children: &[&Self], targets: f64) {
         self.rows = children.iter().map(|child| child.rows).sum();
         self.weight = children.iter().map(|child| child.weight).sum();
+        if !children[0].class_weights.is_empty() {
+            // Adding weights, not shares, keeps tied classes tied.
+            let sum = |class| children.iter().map(|child| child.class_weights[class]).sum();
+            return self.set_class_weights((0..self.value.len()).map(sum).collect());
+        }
         for (k, value) in self.value.iter_mut().enumerate() {
             *value = children.iter().map(|child| child.weight / self.weight * child.value[k]).sum();
         }
@@ -132,4 +149,11 @@ pub(crate) fn class_impurity(criterion: Criterion, shares: &[f64]) -> f64 {
         _ => share * (1.0 - share),
     };
     shares.iter().map(term).sum()
+}
+
+/// The entropy, in bits, of the shares that these weights have of their sum.
+pub(crate) fn entropy_of(weights: impl Iterator<Item = f64> + Clone) -> f64 {
+    let total: f64 = weights.clone().sum();
+    let present = weights.filter(|&weight| weight > 0.0);
+    present.map(|weight| class_impurity(Criterion::Entropy, &[weight / total])).sum::<f64>() + 0.0
 }

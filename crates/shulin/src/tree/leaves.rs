@@ -3,9 +3,10 @@
 /// The training rows that reached a leaf.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Leaf<'t> {
-    /// How many distinct rows there were.
+    /// How many distinct rows there were. A shared row counts where most of it went.
     pub rows: u32,
-    /// Their total weight, repeats in the sample included.
+    /// Their total weight, repeats in the sample included. It is zero for an empty branch, whose
+    /// `values` are its parent's class shares.
     pub weight: f64,
     /// The classes present, ascending, as positions in a prediction. Empty for numbers.
     pub classes: &'t [u32],
@@ -16,10 +17,18 @@ pub struct Leaf<'t> {
     pub spread: f64,
 }
 
+impl Leaf<'_> {
+    /// What a class's value is divided by to give its share.
+    #[inline]
+    pub(crate) fn total(&self) -> f64 {
+        if self.weight == 0.0 { 1.0 } else { self.weight }
+    }
+}
+
 /// Leaves by column, so that prediction reads no more than it needs.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Leaves {
-    rows: Vec<u32>,
+    pub rows: Vec<u32>,
     weights: Vec<f64>,
     /// For classes, where each leaf's entries end in `classes` and `values`.
     ends: Vec<u32>,
@@ -32,6 +41,10 @@ pub(crate) struct Leaves {
 impl Leaves {
     pub fn len(&self) -> usize {
         self.rows.len()
+    }
+
+    pub fn has_empty(&self) -> bool {
+        self.weights.contains(&0.0)
     }
 
     #[inline]
@@ -77,10 +90,4 @@ impl Leaves {
         [rows, ends, classes].into_iter().for_each(Vec::clear);
         [weights, values, spreads].into_iter().for_each(Vec::clear);
     }
-}
-
-/// The position of the largest value: the rule for ties between classes.
-#[inline]
-pub(crate) fn first_largest(values: &[f64]) -> usize {
-    (1..values.len()).fold(0, |best, next| if values[next] > values[best] { next } else { best })
 }

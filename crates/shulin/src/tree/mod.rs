@@ -4,14 +4,17 @@ mod builder;
 mod describe;
 mod leaves;
 mod node;
+mod observed;
+mod split;
 
 pub use builder::TreeBuilder;
 pub use describe::NodeReport;
-pub(crate) use describe::class_impurity;
+pub(crate) use describe::{class_impurity, entropy_of};
 pub use leaves::Leaf;
-pub(crate) use leaves::{Leaves, first_largest};
+pub(crate) use leaves::Leaves;
 pub(crate) use node::Node;
-pub use node::{Rule, Split};
+pub(crate) use split::Divider;
+pub use split::{Rule, Split};
 
 use crate::data::{Schema, Task};
 
@@ -25,6 +28,8 @@ pub struct Tree {
     pub(crate) sets: Box<[u32]>,
     pub(crate) leaves: Leaves,
     records: Box<[f64]>,
+    /// Each node's share of its parent's weight, if the tree shares gaps.
+    shares: Box<[f64]>,
     depth: usize,
     /// The number of features, and the width of a prediction, that the nodes were checked against.
     pub(crate) features: usize,
@@ -71,6 +76,24 @@ impl Tree {
         &self.records
     }
 
+    /// Whether a row without a value goes to every child of a split, in proportion to their
+    /// weights, as in C4.5.
+    pub fn shares_gaps(&self) -> bool {
+        !self.shares.is_empty()
+    }
+
+    pub(crate) fn share_gaps(&mut self) {
+        let mut weights = vec![0.0; self.nodes.len()];
+        for (index, node) in self.nodes.iter().enumerate().rev() {
+            let children = &mut weights[node.children(&self.sets)];
+            let own = node.leaf().map(|leaf| self.leaves.get(leaf).weight);
+            let weight = own.unwrap_or_else(|| children.iter().sum());
+            children.iter_mut().for_each(|child| *child /= weight);
+            weights[index] = weight;
+        }
+        self.shares = weights.into();
+    }
+
     /// The number of each leaf among all nodes.
     pub(crate) fn leaf_numbers(&self) -> Vec<u32> {
         self.pre_order().zip(0..).filter_map(|(node, number)| node.leaf().map(|_| number)).collect()
@@ -81,7 +104,7 @@ impl Tree {
         let mut pending = Vec::new();
         let parent = |(number, node): (usize, Node)| {
             let parent = pending.pop();
-            pending.extend(node.children().map(|_| number));
+            pending.extend(node.children(&self.sets).map(|_| number));
             parent
         };
         self.pre_order().enumerate().map(parent).collect()
@@ -98,21 +121,45 @@ impl Tree {
     pub(crate) fn route(&self, value_of: impl Fn(usize) -> f64) -> Node {
         let mut node = self.nodes[0];
         while !node.is_leaf() {
-            let value = value_of(node.feature());
-            let branch = match self.sets.is_empty() {
-                true => node.branch::<true, true, false>(value, &[]),
-                false => node.branch::<true, true, true>(value, &self.sets),
-            };
-            node = self.nodes[node.first_child() + branch];
+            node = self.nodes[node.first_child() + self.branch(node, value_of(node.feature()))];
         }
         node
+    }
+
+    /// Calls `arrive` with each leaf that a row reaches, and the share of the row that gets there.
+    pub(crate) fn spread(
+        &self,
+        value_of: impl Fn(usize) -> f64,
+        mut arrive: impl FnMut(usize, f64),
+    ) {
+        let (mut next, mut pending) = (Some((0, 1.0)), Vec::new());
+        while let Some((index, share)) = next.take().or_else(|| pending.pop()) {
+            let node = self.nodes[index];
+            let value = value_of(node.feature());
+            if let Some(leaf) = node.leaf() {
+                arrive(leaf, share);
+            } else if value.is_nan() && self.shares_gaps() {
+                let children = node.children(&self.sets).rev().filter(|&at| self.shares[at] > 0.0);
+                pending.extend(children.map(|child| (child, share * self.shares[child])));
+            } else {
+                next = Some((node.first_child() + self.branch(node, value), share));
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn branch(&self, node: Node, value: f64) -> usize {
+        match self.sets.is_empty() {
+            true => node.branch::<true, true, false>(value, &[]),
+            false => node.branch::<true, true, true>(value, &self.sets),
+        }
     }
 
     fn pre_order(&self) -> impl Iterator<Item = Node> {
         let mut pending = vec![0];
         std::iter::from_fn(move || {
             let node = self.nodes[pending.pop()?];
-            pending.extend(node.children().rev());
+            pending.extend(node.children(&self.sets).rev());
             Some(node)
         })
     }

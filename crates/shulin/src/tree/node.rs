@@ -1,39 +1,10 @@
 //! A node in sixteen bytes, in the form that prediction walks without branches.
 
-use std::borrow::Cow;
 use std::hint::select_unpredictable;
 use std::ops::Range;
 
+use super::split::{Rule, Split, position_of};
 use crate::vector::for_each_bit;
-
-/// How a split sends a row to a child.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Split<'t> {
-    /// The position of the feature in the [`Schema`](crate::Schema).
-    pub feature: usize,
-    /// Where a row with a value goes.
-    pub rule: Rule<'t>,
-    /// The child, counted from 0, that takes a row without a value.
-    pub missing: usize,
-}
-
-/// Where a split sends a row that has a value.
-#[derive(Clone, Debug, PartialEq)]
-pub enum Rule<'t> {
-    /// To the first child if the value is at most this, else to the second. The value of an
-    /// ordered feature is the position of its level.
-    AtMost(f64),
-    /// The levels at these ascending positions go to the child that missing values do not go to.
-    /// All others, seen in training or not, go with the missing values.
-    Levels(Cow<'t, [u32]>),
-}
-
-impl Split<'_> {
-    /// How many children it has.
-    pub fn children(&self) -> usize {
-        2
-    }
-}
 
 #[derive(Clone, Copy, Debug, Default)]
 #[repr(C)]
@@ -53,6 +24,9 @@ const HAS_LEVELS: u32 = 1 << 28;
 const BITS_APART: u32 = 1 << 29;
 /// The tree's sets list the levels of [`Rule::Levels`], where bits would be many and nearly alike.
 const LISTED_APART: u32 = 1 << 30;
+/// The tree's sets hold the number of children, the child for missing values, and then the
+/// `has_rest` and `listed` of [`Rule::EachLevel`].
+const EACH_LEVEL: u32 = BITS_APART | LISTED_APART;
 const MISSING_GOES_RIGHT: u32 = 1 << 31;
 const MOST_BITS: usize = 256;
 const QUIET_NAN: u64 = 0x7ff8 << 48;
@@ -92,6 +66,11 @@ impl Node {
             Rule::Levels(listed) => {
                 sets.extend_from_slice(listed);
                 (place(sets), LISTED_APART)
+            }
+            Rule::EachLevel { listed, has_rest } => {
+                sets.extend([split.children() as u32, split.missing as u32, u32::from(*has_rest)]);
+                sets.extend_from_slice(listed);
+                (place(sets), EACH_LEVEL)
             }
         };
         let missing = if split.missing == 1 { MISSING_GOES_RIGHT } else { 0 };
@@ -134,8 +113,16 @@ impl Node {
         self.first_child as usize
     }
 
-    pub fn children(self) -> Range<usize> {
-        self.first_child()..self.first_child() + if self.is_leaf() { 0 } else { 2 }
+    pub fn children(self, sets: &[u32]) -> Range<usize> {
+        let count = match self.has_each_level() {
+            true => self.set(sets)[0] as usize,
+            false => 2 * usize::from(!self.is_leaf()),
+        };
+        self.first_child()..self.first_child() + count
+    }
+
+    pub fn threshold(self) -> Option<f64> {
+        (self.tag & (LEAF | HAS_LEVELS | LISTED_APART) == 0).then(|| f64::from_bits(self.test))
     }
 
     /// The child that a value goes to; 0 at a leaf. Without `GAPS` no number may be missing,
@@ -156,8 +143,13 @@ impl Node {
         let mut by_level = self.test.wrapping_shr(bit);
         if APART {
             if self.tag & LISTED_APART != 0 {
-                return usize::from(self.set(sets).binary_search(&bit.wrapping_sub(1)).is_ok())
-                    ^ self.missing();
+                let (set, level) = (self.set(sets), bit.wrapping_sub(1));
+                if self.has_each_level() {
+                    let (is_rest, listed) = (set[2] == 1 && !value.is_nan(), &set[3..]);
+                    let unlisted = if is_rest { listed.len() } else { set[1] as usize };
+                    return position_of(level, listed).unwrap_or(unlisted);
+                }
+                return usize::from(set.binary_search(&level).is_ok()) ^ self.missing();
             }
             let is_apart = self.tag & BITS_APART != 0;
             let word = sets
@@ -168,6 +160,11 @@ impl Node {
     }
 
     pub fn split(self, sets: &[u32]) -> Split<'_> {
+        if self.has_each_level() {
+            let set = self.set(sets);
+            let rule = Rule::EachLevel { listed: set[3..].into(), has_rest: set[2] == 1 };
+            return Split { feature: self.feature(), rule, missing: set[1] as usize };
+        }
         let own_words = [self.test as u32, (self.test >> 32) as u32];
         let rule = if self.tag & LISTED_APART != 0 {
             Rule::Levels(self.set(sets).into())
@@ -182,6 +179,11 @@ impl Node {
             Rule::AtMost(f64::from_bits(self.test))
         };
         Split { feature: self.feature(), rule, missing: self.missing() }
+    }
+
+    #[inline(always)]
+    fn has_each_level(self) -> bool {
+        self.tag & EACH_LEVEL == EACH_LEVEL
     }
 
     #[inline(always)]

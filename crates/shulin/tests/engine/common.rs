@@ -2,7 +2,7 @@ use std::path::PathBuf;
 
 use rand_xoshiro::SplitMix64;
 use rand_xoshiro::rand_core::{Rng, SeedableRng};
-use shulin::{Column, Forest, ForestBuilder, Mtry, Table, Target, Task};
+use shulin::{Column, Forest, ForestBuilder, Table, Target, Task};
 
 pub const NAN: f64 = f64::NAN;
 
@@ -16,13 +16,7 @@ pub fn data(name: &str) -> Table<'static> {
 
 /// One full tree on every row and feature.
 pub fn single_tree(task: Task) -> ForestBuilder {
-    Forest::builder()
-        .task(task)
-        .trees(1)
-        .replace(false)
-        .sample_size(1.0)
-        .mtry(Mtry::All)
-        .min_leaf(1)
+    Forest::single_tree().task(task)
 }
 
 pub fn numbers(columns: &[(&str, &[f64])]) -> Table<'static> {

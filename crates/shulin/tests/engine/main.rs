@@ -2,11 +2,14 @@
 
 mod categories;
 mod common;
+mod multiway;
 mod numbers;
 mod options;
 mod out_of_bag;
+mod plain_multiway;
 mod prediction;
 mod pruning;
 mod reference;
 mod sampling;
+mod steps;
 mod weights;

@@ -67,7 +67,9 @@ fn only_the_training_table_is_out_of_bag() {
         numbers(&[("x", &x), ("y", &x)]),
         numbers(&[("x", &x[1..]), ("y", &truth[1..])]),
     ] {
-        assert!(forest.out_of_bag(&other).unwrap_err().problem.contains("need the training table"));
+        assert!(
+            forest.out_of_bag(&other).unwrap_err().problem.contains("needs the training table")
+        );
     }
     let unsampled = single_tree(Task::Regression).fit(&table, y()).unwrap();
     assert_eq!(unsampled.out_of_bag(&table).unwrap_err().kind, ErrorKind::Options);

@@ -1,7 +1,7 @@
 //! The walk of blocks of rows, against following one row down the described tree.
 
 use ndarray::{Array2, ShapeBuilder, s};
-use shulin::{Column, Forest, Matrix, Rule, Table, Target, Vote};
+use shulin::{Column, Forest, Matrix, Table, Target, Vote};
 
 use crate::common::*;
 
@@ -15,13 +15,7 @@ fn assert_matches_plain_routing(forest: &Forest, table: &Table) {
         for (row, sums) in sums.chunks_mut(forest.schema().width()).enumerate() {
             let mut at = 0;
             while let Some(split) = &nodes[at].split {
-                at = nodes[at].children[match (&split.rule, table.value(row, split.feature)) {
-                    (_, value) if value.is_nan() => split.missing,
-                    (Rule::AtMost(threshold), value) => usize::from(value > *threshold),
-                    (Rule::Levels(listed), level) => {
-                        split.missing ^ usize::from(listed.contains(&(level as u32)))
-                    }
-                }];
+                at = nodes[at].children[split.child_for(table.value(row, split.feature))];
             }
             assert_eq!(leaves[row * trees + tree] as usize, at);
             sums.iter_mut()

@@ -88,6 +88,7 @@ fn child_of(case: &Case, split: &Split, row: usize) -> usize {
         _ if value.is_nan() => split.missing,
         Rule::AtMost(threshold) => usize::from(value > *threshold),
         Rule::Levels(listed) => split.missing ^ usize::from(listed.contains(&(value as u32))),
+        Rule::EachLevel { .. } => unreachable!("CART's splits are two-way"),
     }
 }
 

@@ -1,20 +1,23 @@
 //! Aligned tables and readable numbers.
 
 use comfy_table::{CellAlignment, Table, presets};
+use unicode_width::UnicodeWidthChar;
 
 /// Sections with a blank line between them.
 pub fn page(sections: &[String]) -> String {
     sections.join("\n\n") + "\n"
 }
 
-/// User text that cannot move the cursor or break a line.
+/// User text that cannot move the cursor, break a line, or spoil an XML file.
 pub fn printable(text: &str) -> String {
     text.chars()
-        .map(
-            |letter| {
-                if letter.is_control() { letter.escape_debug().to_string() } else { letter.into() }
-            },
-        )
+        .map(|letter| {
+            if letter.is_control() || matches!(letter, '\u{fffe}' | '\u{ffff}') {
+                letter.escape_debug().to_string()
+            } else {
+                letter.into()
+            }
+        })
         .collect()
 }
 
@@ -38,6 +41,7 @@ pub fn table(
     table.trim_fmt()
 }
 
+/// Cells for [`table`].
 pub fn row<const N: usize>(cells: [&str; N]) -> Vec<String> {
     cells.map(String::from).into()
 }
@@ -62,5 +66,28 @@ pub fn share(value: Option<f64>) -> String {
 
 /// A sum of weights, which is most often a count.
 pub fn weight(value: f64) -> String {
-    if value.fract() == 0.0 && value < 1e15 { value.to_string() } else { number(value) }
+    if (1.0..1e15).contains(&value) || value == 0.0 {
+        ((value * 100.0).round() / 100.0).to_string()
+    } else {
+        number(value)
+    }
+}
+
+/// The fewest digits that read back as the same number.
+pub fn exact(value: f64) -> String {
+    if value == 0.0 || (1e-5..1e16).contains(&value.abs()) {
+        value.to_string()
+    } else {
+        format!("{value:e}")
+    }
+}
+
+/// At most this many columns of the text, and then an ellipsis.
+pub fn shorten(text: &str, columns: usize) -> String {
+    let mut width = 0;
+    let is_past = |&(_, letter): &(usize, char)| {
+        width += letter.width().unwrap_or(0);
+        width > columns
+    };
+    text.char_indices().find(is_past).map_or(text.into(), |(end, _)| format!("{}…", &text[..end]))
 }

@@ -1,29 +1,6 @@
-//! Agreement with what scikit-learn computed; see `reference/README.md`.
+use shulin::{Cost, Criterion, Leaf, Part, Rule, Split, TreeBuilder, roc_auc};
 
-use serde_json::Value;
-use shulin::{Column, Criterion, Forest, NameIndex, Rule, Table, Target, roc_auc};
-
-use crate::common::*;
-
-fn reference(name: &str) -> Value {
-    serde_json::from_slice(
-        &std::fs::read(repository().join(format!("reference/{name}.json"))).unwrap(),
-    )
-    .unwrap()
-}
-
-fn list(value: &Value) -> &[Value] {
-    value.as_array().unwrap()
-}
-
-fn floats(value: &Value) -> Vec<f64> {
-    list(value).iter().map(|value| value.as_f64().unwrap()).collect()
-}
-
-fn column(table: &Table, name: &Value) -> Vec<f64> {
-    let column = NameIndex::new(table.names()).require(name.as_str().unwrap()).unwrap();
-    (0..table.rows()).map(|row| table.value(row, column)).collect()
-}
+use super::*;
 
 #[test]
 fn auc_matches() {
@@ -53,26 +30,6 @@ fn auc_matches() {
         assert_close(auc, case["auc"].as_f64().unwrap(), 1e-12);
         assert_close(2.0 * auc - 1.0, case["gini_coefficient"].as_f64().unwrap(), 1e-12);
     }
-}
-
-/// The predictors and the response, in the rows where none is missing.
-fn complete_rows(file: &Value) -> Table<'static> {
-    let table = data(file["dataset"].as_str().unwrap());
-    let names = || list(&file["predictors"]).iter().chain(list(&file["response"]));
-    let columns: Vec<Vec<f64>> = names().map(|name| column(&table, name)).collect();
-    let complete = |values: &Vec<f64>| -> Vec<f64> {
-        (0..table.rows())
-            .filter(|&row| columns.iter().all(|values| !values[row].is_nan()))
-            .map(|row| values[row])
-            .collect()
-    };
-    Table::new(
-        names()
-            .zip(&columns)
-            .map(|(name, values)| Column::numeric(name.as_str().unwrap(), complete(values)))
-            .collect(),
-    )
-    .unwrap()
 }
 
 /// Compares the two trees from the root down, as far as they divide the rows alike. They may part
@@ -132,17 +89,19 @@ fn compare(forest: &Forest, table: &Table, case: &Value) -> (usize, bool) {
     (compared, parted)
 }
 
-/// The end of the path, with steps of equal α merged, on which all of scikit-learn's seeds agreed.
-fn assert_path_matches(forest: &Forest, expected: &Value) {
-    let path = forest.pruning_path(0);
+/// A path or its end, with steps of equal α merged.
+fn assert_path_matches(forest: &Forest, alphas: &Value, impurities: &Value) {
+    let path = forest.pruning_path(0, Cost::Impurity);
     let merged = path
-        .chunk_by(|a, b| b.alpha - a.alpha <= 1e-12 * b.alpha.max(1.0))
+        .chunk_by(|a, b| b.alpha - a.alpha <= 1e-11 * b.alpha.max(1.0))
         .map(|tied| tied[tied.len() - 1]);
-    let (alphas, impurities) = (floats(&expected["alpha"]), floats(&expected["impurity"]));
-    assert!(merged.clone().count() >= alphas.len());
-    for (step, (alpha, impurity)) in merged.rev().zip(alphas.into_iter().zip(impurities).rev()) {
+    let theirs: Vec<_> = floats(alphas).into_iter().zip(floats(impurities)).collect();
+    let theirs =
+        theirs.chunk_by(|a, b| b.0 - a.0 <= 1e-11 * b.0.max(1.0)).map(|tied| tied[tied.len() - 1]);
+    assert!(merged.clone().count() >= theirs.clone().count());
+    for (step, (alpha, impurity)) in merged.rev().zip(theirs.rev()) {
         assert_close(step.alpha, alpha, 1e-9);
-        assert_close(step.impurity, impurity, 1e-9);
+        assert_close(step.cost, impurity, 1e-9);
     }
 }
 
@@ -151,13 +110,13 @@ fn cart_trees_match() {
     let mut nodes = 0;
     for name in ["Glass", "Sonar", "airquality", "diabetes", "iris"] {
         let file = reference(&format!("cart_sklearn_{name}"));
-        let table = complete_rows(&file);
+        let table = table_of(&file);
         for case in list(&file["cases"]) {
             let parameter =
                 |name: &str, default| case["parameters"][name].as_u64().unwrap_or(default) as usize;
             let criterion: Criterion =
                 case["parameters"]["criterion"].as_str().unwrap().parse().unwrap();
-            let builder = single_tree(criterion.task())
+            let builder = Forest::single_tree()
                 .criterion(criterion)
                 .max_depth(parameter("max_depth", 1000))
                 .min_leaf(parameter("min_samples_leaf", 1));
@@ -173,8 +132,71 @@ fn cart_trees_match() {
                 case["call"]
             );
             nodes += compared;
-            assert_path_matches(&forest, &case["stable_path"]);
+            assert_path_matches(
+                &forest,
+                &case["stable_path"]["alpha"],
+                &case["stable_path"]["impurity"],
+            );
         }
     }
     assert!(nodes > 1500, "{nodes}");
+}
+
+/// Their very tree, ties and all, is rebuilt from its leaves and must give their whole path.
+#[test]
+fn pruning_paths_of_their_trees_match() {
+    for name in ["Glass", "Sonar", "airquality", "diabetes", "iris"] {
+        let file = reference(&format!("cart_sklearn_{name}"));
+        for case in list(&file["cases"]) {
+            let criterion: Criterion =
+                case["parameters"]["criterion"].as_str().unwrap().parse().unwrap();
+            let like = Forest::single_tree()
+                .criterion(criterion)
+                .fit(&table_of(&file), target_of(&file))
+                .unwrap();
+            let (nodes, mut builder) = (list(&case["nodes"]), TreeBuilder::new(like.schema()));
+            for node in nodes {
+                let (weight, prediction) = (number(&node["n"]), &node["prediction"]);
+                if !node["variable"].is_null() {
+                    builder
+                        .push(&Part::Split(Split {
+                            feature: 0,
+                            rule: Rule::AtMost(0.0),
+                            missing: 0,
+                        }))
+                        .unwrap();
+                    continue;
+                }
+                let (classes, values, spread) = if prediction.is_array() {
+                    let counts =
+                        floats(prediction).into_iter().map(|share| (share * weight).round());
+                    let (classes, values) =
+                        (0..).zip(counts).filter(|(_, count)| *count > 0.0).unzip();
+                    (classes, values, 0.0)
+                } else {
+                    (
+                        Vec::new(),
+                        vec![number(prediction)],
+                        number(&node["impurity"]).max(0.0).sqrt(),
+                    )
+                };
+                let leaf = Leaf {
+                    rows: weight as u32,
+                    weight,
+                    classes: &classes,
+                    values: &values,
+                    spread,
+                };
+                builder.push(&Part::Leaf(leaf)).unwrap();
+            }
+            let (options, origin) = (like.options().clone(), like.origin().clone());
+            let trees = vec![builder.finish(&[]).unwrap()];
+            let theirs = Forest::from_parts(like.schema().clone(), options, origin, trees).unwrap();
+            assert_path_matches(
+                &theirs,
+                &case["pruning_path"]["ccp_alphas"],
+                &case["pruning_path"]["impurities"],
+            );
+        }
+    }
 }

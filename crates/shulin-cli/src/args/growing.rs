@@ -1,0 +1,144 @@
+//! The flags for growing, sampling and pruning, and their translation into options.
+
+use clap::Args;
+use shulin::{
+    ClassWeight, Cost, Criterion, Direction, LogBase, Mtry, Options, Prune, Size, Task, Vote,
+};
+
+#[derive(Args)]
+#[command(allow_negative_numbers = true)]
+pub struct Growing {
+    /// classification or regression [default: inferred from the target]
+    #[arg(long, value_name = "NAME")]
+    task: Option<Task>,
+    /// gini or entropy; squared-error, absolute-error or poisson [default: gini, squared-error]
+    #[arg(long, value_name = "NAME")]
+    criterion: Option<Criterion>,
+    /// Features drawn per split: a count, a fraction, sqrt, log2 or all [default: sqrt for classes, a third for numbers; all in a single tree]
+    #[arg(long, value_name = "N|all")]
+    mtry: Option<Mtry>,
+    /// The fewest distinct rows in a leaf, or a fraction of all [default: 1; 2 for c45; 5 in a forest for numbers]
+    #[arg(long, value_name = "N")]
+    min_leaf: Option<Size>,
+    /// The fewest distinct rows in a node that is split, or a fraction of all [default: 2]
+    #[arg(long, value_name = "N")]
+    min_split: Option<Size>,
+    /// The least share of a tree's weight in a leaf
+    #[arg(long, value_name = "SHARE", default_value_t = Options::default().min_leaf_weight)]
+    min_leaf_weight: f64,
+    /// The least decrease in impurity for a split, weighted by the node's share of the rows
+    #[arg(long, value_name = "GAIN", default_value_t = Options::default().min_gain)]
+    min_gain: f64,
+    /// The most splits on a path from the root
+    #[arg(long, value_name = "N")]
+    max_depth: Option<usize>,
+    /// The most leaves in a tree; the best splits are made first
+    #[arg(long, value_name = "N")]
+    max_leaves: Option<usize>,
+    /// A column of row weights
+    #[arg(long, value_name = "COL")]
+    weight: Option<String>,
+    /// balanced, balanced-per-tree, or weights such as yes=3,no=1
+    #[arg(long, value_name = "WEIGHTS")]
+    class_weight: Option<ClassWeight>,
+    /// Keep rows that share a value of this column together, in samples and in folds
+    #[arg(long, value_name = "COL")]
+    group: Option<String>,
+    /// Keep predictions monotone in a feature: COL=increasing or COL=decreasing; may be repeated
+    #[arg(long, value_name = "COL=WAY", value_parser = parse_constraint)]
+    monotone: Vec<(String, Direction)>,
+    /// Fixes every random choice
+    #[arg(long, value_name = "N", default_value_t = Options::default().seed)]
+    seed: u64,
+}
+
+#[derive(Args)]
+pub struct Sampling {
+    /// How many trees to grow
+    #[arg(long, value_name = "N", default_value_t = Options::default().trees)]
+    trees: usize,
+    /// The share of rows drawn for each tree [default: 1, or 0.632 with --no-replace]
+    #[arg(long, value_name = "SHARE")]
+    sample_fraction: Option<f64>,
+    /// Draw rows with replacement: a bootstrap [default]
+    #[arg(long, overrides_with = "no_replace")]
+    replace: bool,
+    /// Draw rows without replacement
+    #[arg(long)]
+    no_replace: bool,
+    /// probability to average the leaves' class shares, or majority to count the trees' votes
+    #[arg(long, value_name = "RULE", default_value_t = Options::default().vote)]
+    vote: Vote,
+    /// Draw rows within each value of this column, in proportion; it may be the target
+    #[arg(long, value_name = "COL")]
+    strata: Option<String>,
+}
+
+#[derive(Args)]
+pub struct Pruning {
+    /// none; error-based; cv for the least cross-validated error; 1se for the smallest tree within one standard error of that; or reduced-error [default: error-based for a single c45 tree, else none]
+    #[arg(long, value_name = "RULE")]
+    pub prune: Option<Prune>,
+    /// Charge this much impurity per leaf, as scikit-learn does
+    #[arg(long, value_name = "ALPHA", default_value_t = Options::default().ccp_alpha)]
+    ccp_alpha: f64,
+    /// Charge this share of the root's errors per leaf, as rpart does
+    #[arg(long, value_name = "SHARE")]
+    cp: Option<f64>,
+    /// Prune to the least C(T) + ALPHA * leaves, where C(T) sums rows * entropy over the leaves
+    #[arg(long, value_name = "ALPHA")]
+    leaf_cost: Option<f64>,
+    /// The path that cv and 1se choose from: errors, impurity or entropy
+    #[arg(long, value_name = "COST", default_value_t = Options::default().cost)]
+    cost: Cost,
+    /// For error-based pruning; the smaller, the more is pruned
+    #[arg(long, value_name = "CF", default_value_t = Options::default().confidence)]
+    confidence: f64,
+    /// In error-based pruning, never put a node's largest branch in its place
+    #[arg(long)]
+    no_raising: bool,
+    /// The folds of cross-validation
+    #[arg(long, value_name = "N", default_value_t = Options::default().folds)]
+    folds: usize,
+    /// The share of the rows that reduced-error pruning holds out [default: a third]
+    #[arg(long, value_name = "SHARE")]
+    holdout: Option<f64>,
+    /// Entropies in bits or in nats
+    #[arg(long, value_name = "2|e", default_value_t = Options::default().log_base)]
+    log_base: LogBase,
+}
+
+macro_rules! copy {
+    ($flags:ident => $options:ident: $($field:ident),*) => { $($options.$field = $flags.$field;)* };
+}
+
+impl Growing {
+    pub fn apply(self, options: &mut Options) {
+        copy!(self => options: task, criterion, mtry, min_leaf, min_split, min_leaf_weight, min_gain);
+        copy!(self => options: max_depth, max_leaves, weight, class_weight, group, monotone, seed);
+        options.skip_missing_targets = true;
+    }
+}
+
+impl Sampling {
+    pub fn apply(self, options: &mut Options) {
+        copy!(self => options: trees, vote, strata);
+        options.sample_size = self.sample_fraction.map(Size::Fraction);
+        options.replace = !self.no_replace;
+    }
+}
+
+impl Pruning {
+    pub fn apply(self, options: &mut Options) {
+        copy!(self => options: prune, ccp_alpha, cp, leaf_cost, cost, confidence, folds, log_base);
+        options.raising = !self.no_raising;
+        options.holdout = self.holdout.unwrap_or(options.holdout);
+    }
+}
+
+fn parse_constraint(text: &str) -> Result<(String, Direction), &'static str> {
+    let parsed = text
+        .rsplit_once('=')
+        .and_then(|(name, direction)| Some((name.into(), direction.parse().ok()?)));
+    parsed.ok_or("expected COL=increasing or COL=decreasing")
+}

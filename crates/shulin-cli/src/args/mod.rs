@@ -1,0 +1,204 @@
+//! The command line, and its translation into the libraries' options.
+
+mod growing;
+mod reading;
+
+use std::path::PathBuf;
+
+use clap::{Args, Parser, Subcommand, ValueEnum};
+use growing::{Growing, Pruning, Sampling};
+use reading::{Columns, Reading};
+use shulin::{Algorithm, Options};
+
+/// Fast decision trees and random forests with exact splits
+#[derive(Parser)]
+#[command(
+    name = "shulin",
+    version,
+    after_help = "\
+Examples:
+  shulin train iris.csv --target Species -o iris.shulin
+  shulin tree weather.csv --target play --algorithm id3 --steps
+  shulin predict iris.shulin flowers.csv -o predictions.csv
+
+Exit status: 0 on success, 1 for bad data, 2 for bad usage."
+)]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Command,
+    /// Print the result as JSON
+    #[arg(long, global = true, help_heading = "General")]
+    pub json: bool,
+    /// The most threads to use; results do not depend on it [default: one per core]
+    #[arg(
+        long,
+        global = true,
+        value_name = "N",
+        default_value_t = 0,
+        hide_default_value = true,
+        help_heading = "General"
+    )]
+    pub threads: usize,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Grow a forest and print its out-of-bag scores
+    #[command(after_help = "\
+Examples:
+  shulin train iris.csv --target Species
+  shulin train loans.csv --target defaulted --class-weight balanced --group customer -o loans.shulin
+  shulin train cars.csv --target Price --ordered 'Size=small<medium<large' --nominal Zip")]
+    Train(Box<Train>),
+    /// Grow one tree, and print, prune, explain or draw it
+    #[command(after_help = "\
+Examples:
+  shulin tree weather.csv --target play --algorithm id3 --steps --log-base e
+  shulin tree weather.csv --target play --algorithm id3,c45,cart
+  shulin tree loans.csv --target defaulted --prune 1se --path --plot loans.svg")]
+    Tree(Box<Tree>),
+    /// Write one CSV row of predictions per input row
+    #[command(
+        after_help = "Example:\n  shulin predict loans.shulin new.csv --keep id -o scored.csv"
+    )]
+    Predict(Predict),
+    /// Score a model on rows whose target is known
+    #[command(after_help = "Example:\n  shulin evaluate loans.shulin held-out.csv")]
+    Evaluate(Evaluate),
+    /// Describe a saved model, or show one of its trees
+    #[command(
+        after_help = "Example:\n  shulin show loans.shulin --tree 1 --depth 3 --plot first.png"
+    )]
+    Show(Show),
+    /// Convert a saved model to ONNX
+    #[command(after_help = "Example:\n  shulin export loans.shulin -o loans.onnx")]
+    Export(Export),
+}
+
+#[derive(Args)]
+pub struct Train {
+    /// cart; extra for extremely randomised trees; id3 or c45
+    #[arg(long, value_name = "NAME", default_value_t = Options::default().algorithm)]
+    pub algorithm: Algorithm,
+    #[command(flatten)]
+    pub learning: Learning,
+    #[command(flatten, next_help_heading = "Sampling")]
+    pub sampling: Sampling,
+}
+
+#[derive(Args)]
+pub struct Tree {
+    /// cart, id3, c45 or extra; several, between commas, are compared by cross-validation
+    #[arg(long, value_name = "NAMES", value_delimiter = ',', default_value = "cart")]
+    pub algorithm: Vec<Algorithm>,
+    /// Show the arithmetic of every node, and of pruning
+    #[arg(long)]
+    pub steps: bool,
+    /// Show the cost-complexity path: which subtree goes at each step
+    #[arg(long)]
+    pub path: bool,
+    /// Score the tree by cross-validation, as is done anyway for a small table
+    #[arg(long)]
+    pub cross_validate: bool,
+    /// Prune the tree by its errors on the rows of this file
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["cross_validate", "holdout"])]
+    pub prune_on: Option<PathBuf>,
+    #[command(flatten)]
+    pub learning: Learning,
+    #[command(flatten, next_help_heading = "Showing")]
+    pub showing: Showing,
+}
+
+/// What `train` and `tree` share.
+#[derive(Args)]
+pub struct Learning {
+    /// A CSV or TSV file whose first line names the columns
+    pub data: PathBuf,
+    /// The column to predict; repeat it to predict several with the same trees
+    #[arg(long, required = true, value_name = "COL")]
+    pub target: Vec<String>,
+    /// Save the model here
+    #[arg(short, long, value_name = "MODEL")]
+    pub output: Option<PathBuf>,
+    #[command(flatten, next_help_heading = "Growing")]
+    pub growing: Growing,
+    #[command(flatten, next_help_heading = "Pruning")]
+    pub pruning: Pruning,
+    #[command(flatten, next_help_heading = "Columns")]
+    pub columns: Columns,
+    #[command(flatten, next_help_heading = "Reading")]
+    pub reading: Reading,
+}
+
+#[derive(Args)]
+pub struct Showing {
+    /// How to print the tree; dot and json print nothing else
+    #[arg(long, value_enum, default_value_t, conflicts_with = "json")]
+    pub format: Format,
+    /// Show no node deeper than this; the model keeps them all
+    #[arg(long, value_name = "N")]
+    pub depth: Option<usize>,
+    /// Draw the tree in this .svg or .png file
+    #[arg(long, value_name = "FILE")]
+    pub plot: Option<PathBuf>,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, ValueEnum)]
+pub enum Format {
+    #[default]
+    Text,
+    Rules,
+    Dot,
+    Json,
+}
+
+#[derive(Args)]
+pub struct Predict {
+    #[command(flatten)]
+    pub input: ModelInput,
+    /// Copy this column of the input to the output; may be repeated
+    #[arg(long, value_name = "COL", help_heading = None)]
+    pub keep: Vec<String>,
+    /// Write to this file instead of standard output
+    #[arg(short, long, value_name = "FILE", help_heading = None)]
+    pub output: Option<PathBuf>,
+}
+
+#[derive(Args)]
+pub struct Evaluate {
+    #[command(flatten)]
+    pub input: ModelInput,
+}
+
+#[derive(Args)]
+pub struct ModelInput {
+    /// A model saved by `shulin train`, `shulin tree` or from Python
+    pub model: PathBuf,
+    /// A CSV or TSV file with the model's columns, in any order
+    pub data: PathBuf,
+    /// DATA is the training file: use, for each row, only the trees that did not see it
+    #[arg(long)]
+    pub oob: bool,
+    #[command(flatten, next_help_heading = "Reading")]
+    pub reading: Reading,
+}
+
+#[derive(Args)]
+pub struct Show {
+    /// A model saved by `shulin train`, `shulin tree` or from Python
+    pub model: PathBuf,
+    /// Show this tree; the first is 1 [default: the only one]
+    #[arg(long, value_name = "N")]
+    pub tree: Option<usize>,
+    #[command(flatten)]
+    pub showing: Showing,
+}
+
+#[derive(Args)]
+pub struct Export {
+    /// A model saved by `shulin train`, `shulin tree` or from Python
+    pub model: PathBuf,
+    /// The ONNX file to write
+    #[arg(short, long, value_name = "FILE")]
+    pub output: PathBuf,
+}

@@ -1,0 +1,163 @@
+//! What `train` and `tree` share: from flags to a table, and from that to a saved model.
+
+use std::path::PathBuf;
+use std::time::Instant;
+
+use serde_json::{Value, json};
+use shulin::{
+    Forest, ForestBuilder, NameIndex, Options, Target, Task, WarningKind, find_identifiers,
+};
+use shulin_io::{CsvFile, CsvReader, Declared, Model};
+use shulin_report::text::printable;
+
+use crate::args::Learning;
+use crate::failure::{Failure, Outcome};
+use crate::render::{self, ColumnReport};
+use crate::session::{Session, check_output};
+
+pub struct Lesson<'s> {
+    session: &'s Session,
+    started: Instant,
+    data: PathBuf,
+    targets: Vec<String>,
+    output: Option<PathBuf>,
+    pub options: Options,
+    pub reader: CsvReader,
+    pub file: CsvFile,
+}
+
+impl<'s> Lesson<'s> {
+    /// Adds the flags to `options`, and reads the data.
+    pub fn read(learning: Learning, mut options: Options, session: &'s Session) -> Outcome<Self> {
+        let Learning { data, target: targets, output, growing, pruning, columns, reading } =
+            learning;
+        let started = Instant::now();
+        growing.apply(&mut options);
+        pruning.apply(&mut options);
+        options.ignore.clone_from(&columns.ignore);
+        options.check()?;
+        session.runtime.instruction_set()?;
+        if let Some(output) = &output {
+            check_output(output, &[&data])?;
+        }
+        let mut reader = reading.into_reader(&session.runtime);
+        reader.declared = columns.declared();
+        reader.defaults = kinds_by_role(&options, &targets);
+        let file = reader.read(&data)?;
+        file.notes.iter().for_each(|note| session.warn(note, ""));
+        let declared = reader.declared.iter().map(|(name, _)| name);
+        leave_out_identifiers(&file, declared.chain(&targets), &mut options, session);
+        Ok(Self { session, started, data, targets, output, options, reader, file })
+    }
+
+    /// Runs engine work on the table, and blames its errors on the file.
+    pub fn run<R>(
+        &self,
+        activity: &'static str,
+        work: impl FnOnce() -> shulin::Result<R>,
+    ) -> Outcome<R> {
+        self.session.watch(activity, work).map_err(|error| Failure::about(&self.file, error))
+    }
+
+    pub fn fit(&self, options: Options) -> Outcome<Model> {
+        let runtime = &self.session.runtime;
+        let builder = ForestBuilder::from(options).runtime(runtime.clone());
+        let forest = self.run("growing trees", || {
+            builder.fit(&self.file.table, Target::columns(&self.targets))
+        })?;
+        // A column that is still in use was declared on purpose.
+        let is_news = |kind| !matches!(kind, WarningKind::Identifier | WarningKind::NearlyNumeric);
+        self.session.warn_of(forest.warnings().iter().filter(|warning| is_news(warning.kind)));
+        Ok(Model {
+            conventions: self.file.conventions.clone(),
+            ..forest.with_runtime(runtime.clone()).into()
+        })
+    }
+
+    pub fn save(&self, model: &Model) -> Outcome {
+        self.output
+            .as_ref()
+            .map_or(Ok(()), |path| self.session.write(Some(path), &model.to_bytes()?))
+    }
+
+    /// The sections that open the output.
+    pub fn opening(&self, forest: &Forest) -> Vec<String> {
+        let (shape, data) = (render::shape(&self.file.table), self.data.to_string_lossy());
+        vec![
+            format!("Read {shape} from {}", printable(&data)),
+            render::columns(&column_reports(&self.file, forest)),
+        ]
+    }
+
+    pub fn closing(&self, can_be_saved: bool) -> String {
+        let took = format!("Took {:.2} s.", self.started.elapsed().as_secs_f64());
+        match &self.output {
+            Some(path) => {
+                format!("{took} Saved the model to {}", printable(&path.to_string_lossy()))
+            }
+            None if can_be_saved => format!("{took} To keep the model, add -o FILE."),
+            None => took,
+        }
+    }
+
+    pub fn json(&self, forest: &Forest) -> Value {
+        let mut result = render::forest_json(forest, &column_reports(&self.file, forest));
+        result["model"] = json!(self.output.as_ref().map(|path| path.to_string_lossy()));
+        result["seconds"] = self.started.elapsed().as_secs_f64().into();
+        result
+    }
+}
+
+/// How a column's role settles its kind, unless it is declared.
+fn kinds_by_role(options: &Options, targets: &[String]) -> Vec<(String, Declared)> {
+    let numeric_targets =
+        targets.iter().filter(|_| options.implied_task() == Some(Task::Regression));
+    let numeric =
+        numeric_targets.chain(&options.weight).map(|name| (name.clone(), Declared::Numeric));
+    let unread = options.ignore.iter().chain(&options.group).filter(|name| !targets.contains(name));
+    numeric.chain(unread.map(|name| (name.clone(), Declared::Nominal))).collect()
+}
+
+fn leave_out_identifiers<'n>(
+    file: &CsvFile,
+    wanted: impl Iterator<Item = &'n String>,
+    options: &mut Options,
+    session: &Session,
+) {
+    let names = NameIndex::new(file.table.names());
+    let roles = options.ignore.iter().chain(&options.weight).chain(&options.group);
+    let spoken_for: Vec<_> =
+        wanted.map(|name| names.find(name)).chain(roles.map(|name| names.find(name))).collect();
+    for identifier in find_identifiers(&file.table) {
+        if !spoken_for.contains(&names.find(&identifier.name)) {
+            let message = format!(
+                "left out column {:?}, which looks like a row identifier: {}",
+                identifier.name, identifier.reason
+            );
+            session.warn(&message, "to use it, declare it with `numeric` or `nominal`");
+            options.ignore.push(identifier.name);
+        }
+    }
+}
+
+fn column_reports<'f>(file: &'f CsvFile, forest: &Forest) -> Vec<ColumnReport<'f>> {
+    let (table, options) = (&file.table, forest.options());
+    let names = NameIndex::new(table.names());
+    let mut roles = vec!["feature"; table.width()];
+    let targets = forest.schema().targets().iter().map(|field| (&field.name, "target"));
+    let ignored = options.ignore.iter().map(|name| (name, "ignored"));
+    let (weight, group) = (
+        options.weight.iter().map(|name| (name, "weight")),
+        options.group.iter().map(|name| (name, "group")),
+    );
+    for (name, role) in ignored.chain(weight).chain(group).chain(targets) {
+        names.find(name).into_iter().for_each(|column| roles[column] = role);
+    }
+    let report = |(column, role)| ColumnReport {
+        name: table.name(column),
+        role,
+        kind: table.kind(column),
+        missing: Some(table.missing(column)),
+    };
+    roles.into_iter().enumerate().map(report).collect()
+}

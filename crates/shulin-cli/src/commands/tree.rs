@@ -1,0 +1,150 @@
+//! `shulin tree`: one tree, or one by each of several algorithms.
+
+use serde_json::{Value, json};
+use shulin::{Algorithm, Criterion, Evaluation, Forest, Options, Prune, Steps};
+use shulin_io::{Error, Model};
+use shulin_report::text::page;
+use shulin_report::{PruningView, StepsView};
+
+use super::learning::Lesson;
+use crate::args::{Showing, Tree};
+use crate::failure::{Failure, Outcome};
+use crate::render;
+use crate::session::{Session, check_output};
+
+/// Up to this many cells, cross-validation takes no time worth asking about.
+const MOST_CELLS_VALIDATED: usize = 100_000;
+
+/// A tree, and what was asked about it.
+struct Grown {
+    model: Model,
+    training: Evaluation,
+    validation: Option<Evaluation>,
+    steps: Option<Steps>,
+}
+
+pub fn tree(mut args: Tree, session: &Session) -> Outcome {
+    check(&args)?;
+    let is_comparison = args.algorithm.len() > 1;
+    let mut options = Options::single_tree();
+    if !is_comparison {
+        options.algorithm = args.algorithm[0];
+    }
+    if args.prune_on.is_some() {
+        let prune = &mut args.learning.pruning.prune;
+        *prune = Some(prune.filter(|&rule| rule != Prune::ReducedError).unwrap_or(Prune::None));
+    }
+    let lesson = Lesson::read(args.learning, options, session)?;
+    let table = &lesson.file.table;
+    let is_small = table.rows() * table.width() <= MOST_CELLS_VALIDATED && !args.showing.is_bare();
+    let is_wanted = args.cross_validate || is_comparison;
+
+    let grow = |&algorithm: &Algorithm| -> Outcome<Grown> {
+        let mut options = lesson.options.clone();
+        options.algorithm = algorithm;
+        if is_comparison && algorithm.is_multiway() {
+            options.criterion = options.criterion.filter(|&own| own != Criterion::Gini);
+        }
+        let mut model = lesson.fit(options)?;
+        let forest = &model.forest;
+        let explain = || forest.steps(0, table, lesson.options.log_base, args.showing.depth);
+        let steps = args.steps.then(|| lesson.run("growing trees", explain)).transpose()?;
+        let validate = || lesson.run("cross-validating", || forest.cross_validate(table));
+        let validation = match &args.prune_on {
+            None if is_wanted => Some(validate()?),
+            // It was not asked for, so too few groups for it are no fault.
+            None if is_small => validate().ok(),
+            _ => None,
+        };
+        if let Some(path) = &args.prune_on {
+            let file = lesson.reader.read_for(path, &model, true)?;
+            let about = |error| Failure::about(&file, error);
+            session.warn_of(&forest.warn_of_training_rows(&file.table).map_err(about)?);
+            model.forest = forest.prune_on(&file.table).map_err(about)?;
+            session.warn_of(model.forest.warnings());
+        }
+        let training = lesson.run("scoring rows", || model.forest.evaluate(table))?;
+        session.warn_of(validation.iter().filter(|_| !is_comparison).flat_map(|own| &own.warnings));
+        Ok(Grown { model, training, validation, steps })
+    };
+    let trees = args.algorithm.iter().map(grow).collect::<Outcome<Vec<Grown>>>()?;
+    let (first, showing) = (&trees[0].model.forest, &args.showing);
+    lesson.save(&trees[0].model)?;
+    showing.draw(first, 0, session)?;
+    if showing.is_bare() {
+        return session.write(None, page(&[showing.text(first, 0)]).as_bytes());
+    }
+    session.print(
+        || match trees.as_slice() {
+            [tree] => tree.json(&lesson, showing),
+            _ => json!({ "comparison": trees.iter().map(|tree| tree.json(&lesson, showing)).collect::<Vec<_>>() }),
+        },
+        || {
+            let mut sections = lesson.opening(first);
+            sections.extend(trees.iter().flat_map(|tree| tree.sections(showing, args.path)));
+            let scored = trees.iter().map(|tree| (&tree.model.forest, &tree.training, tree.validation.as_ref()));
+            sections.push(render::tree_scores(&scored.collect::<Vec<_>>()));
+            if trees[0].validation.is_none() {
+                let advice = if args.prune_on.is_some() { "use evaluate on other rows" } else { "add --cross-validate" };
+                sections.push(format!("Scores on the training rows are too good. For honest ones, {advice}."));
+            }
+            sections.push(lesson.closing(!is_comparison));
+            page(&sections)
+        },
+    )
+}
+
+fn check(Tree { algorithm, learning, showing, prune_on, steps, path, .. }: &Tree) -> Outcome {
+    let inputs: Vec<_> = prune_on.iter().chain([&learning.data]).map(AsRef::as_ref).collect();
+    showing.check(&inputs)?;
+    learning.output.as_ref().map_or(Ok(()), |output| check_output(output, &inputs))?;
+    let is_for_one = learning.output.is_some()
+        || showing.plot.is_some()
+        || showing.is_bare()
+        || prune_on.is_some();
+    let (problem, remedy) = if algorithm.len() > 1 && is_for_one {
+        ("only one tree can be saved, drawn, exported or pruned on a file", "name one `algorithm`")
+    } else if showing.is_bare() && (*steps || *path) {
+        ("this `format` holds only the tree", "use `json` to get the steps and the path too")
+    } else if learning.output.is_some() && learning.output == showing.plot {
+        ("the picture would replace the model", "choose another `output`")
+    } else {
+        return Ok(());
+    };
+    Err(Failure::Usage(Error::new(problem, remedy)))
+}
+
+impl Grown {
+    fn forest(&self) -> &Forest {
+        &self.model.forest
+    }
+
+    fn sections(&self, showing: &Showing, with_path: bool) -> Vec<String> {
+        let mut sections = vec![render::forest(self.forest())];
+        if let Some(steps) = &self.steps {
+            sections.push(StepsView::new(steps).text().trim_end().into());
+            sections.extend(PruningView::new(self.forest()).comparisons_text());
+        }
+        let is_from_path = self.forest().pruning().is_some_and(|own| !own.subtrees.is_empty());
+        if with_path || (is_from_path && self.steps.is_some()) {
+            sections.push(PruningView::new(self.forest()).path_text());
+        }
+        sections.push(showing.text(self.forest(), 0));
+        sections
+    }
+
+    fn json(&self, lesson: &Lesson, showing: &Showing) -> Value {
+        let forest = self.forest();
+        let mut result = lesson.json(forest);
+        result["algorithm"] = json!(forest.plan().algorithm);
+        result["cost"] = forest.tree_cost(0, forest.options().log_base).into();
+        result["training"] = render::scores_json(forest, &self.training.forest);
+        result["cross_validated"] =
+            json!(self.validation.as_ref().map(|own| render::scores_json(forest, &own.forest)));
+        result["baseline"] = render::scores_json(forest, &self.training.baseline);
+        result["tree"] = showing.view(forest, 0).json();
+        result["pruning"] = PruningView::new(forest).json();
+        result["steps"] = json!(self.steps.as_ref().map(|steps| StepsView::new(steps).json()));
+        result
+    }
+}

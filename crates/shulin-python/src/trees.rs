@@ -1,0 +1,120 @@
+//! The first tree of a forest: shown, explained and pruned.
+
+use std::path::PathBuf;
+use std::str::FromStr;
+
+use pyo3::prelude::*;
+use serde_json::json;
+use shulin::Subtree;
+use shulin_report::{Picture, PruningView, StepsView, TreeView};
+
+use crate::data::Data;
+use crate::errors::{from_file, raise};
+use crate::forest::Forest;
+
+#[pyclass(frozen, module = "shulin._native")]
+pub struct Tree(Py<Forest>);
+
+#[pymethods]
+impl Tree {
+    #[new]
+    fn new(forest: Py<Forest>) -> Self {
+        Self(forest)
+    }
+
+    fn text(&self, depth: Option<usize>) -> String {
+        self.view(depth).text()
+    }
+
+    fn rules(&self, depth: Option<usize>) -> String {
+        self.view(depth).rules()
+    }
+
+    fn dot(&self, depth: Option<usize>) -> String {
+        self.view(depth).dot()
+    }
+
+    fn json(&self, depth: Option<usize>) -> String {
+        self.view(depth).json().to_string()
+    }
+
+    fn svg(&self, depth: Option<usize>, most_tips: Option<usize>) -> String {
+        let view = self.view(depth);
+        if let Some(most) = most_tips { view.cut_to_fit(most) } else { view }.diagram().svg
+    }
+
+    /// Returns any warning.
+    fn plot(
+        &self,
+        py: Python<'_>,
+        path: PathBuf,
+        depth: Option<usize>,
+    ) -> PyResult<Option<String>> {
+        py.detach(|| write_picture(&self.view(depth).diagram(), &path))
+    }
+
+    /// As text and as JSON.
+    fn steps(
+        &self,
+        py: Python<'_>,
+        data: Data<'_>,
+        base: &str,
+        depth: Option<usize>,
+    ) -> PyResult<(String, String)> {
+        let base = parse("log_base", base)?;
+        self.0.get().run(py, data, 1, |forest, table| {
+            let steps = forest.steps(0, table, base, depth)?;
+            let (view, pruning) =
+                (StepsView::new(&steps), PruningView::new(forest).comparisons_text());
+            let text =
+                [view.text()].into_iter().chain(pruning.into_iter().map(|section| section + "\n"));
+            Ok((text.collect::<Vec<_>>().join("\n"), view.json().to_string()))
+        })
+    }
+
+    /// What pruning did, as JSON, if it did anything.
+    fn pruning(&self) -> Option<String> {
+        self.forest().pruning().map(|_| PruningView::new(self.forest()).json().to_string())
+    }
+
+    /// The α and cost after each single collapse.
+    fn collapses(&self) -> (Vec<f64>, Vec<f64>) {
+        let path = self.forest().pruning_path(0, shulin::Cost::Impurity);
+        path.iter().map(|step| (step.alpha, step.cost)).unzip()
+    }
+
+    /// As JSON.
+    fn subtrees(&self, cost: &str) -> PyResult<String> {
+        Ok(json!(Subtree::along(&self.forest().pruning_path(0, parse("cost", cost)?))).to_string())
+    }
+
+    fn cost(&self, base: &str) -> PyResult<f64> {
+        Ok(self.forest().tree_cost(0, parse("log_base", base)?))
+    }
+
+    fn prune_on(&self, py: Python<'_>, data: Data<'_>) -> PyResult<Forest> {
+        let own = self.0.get();
+        Ok(own.with_forest(own.run(py, data, 1, shulin::Forest::prune_on)?))
+    }
+}
+
+impl Tree {
+    fn forest(&self) -> &shulin::Forest {
+        &self.0.get().forest
+    }
+
+    fn view(&self, depth: Option<usize>) -> TreeView<'_> {
+        TreeView::new(self.forest(), 0).cut_at(depth)
+    }
+}
+
+fn write_picture(picture: &Picture, path: &std::path::Path) -> PyResult<Option<String>> {
+    let rendered =
+        picture.for_file(path).map_err(|error| raise("OptionError", error.to_string()))?;
+    shulin_io::write_atomically(path, &rendered.bytes).map_err(from_file)?;
+    Ok(rendered.warning)
+}
+
+fn parse<T: FromStr<Err: std::fmt::Display>>(name: &str, text: &str) -> PyResult<T> {
+    text.parse().map_err(|cause| raise("OptionError", format!("`{name}`: {cause}")))
+}

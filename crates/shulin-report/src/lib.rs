@@ -1,0 +1,26 @@
+//! Results of [`shulin`] for people: a tree as text, rules, DOT, JSON or a diagram, and the
+//! arithmetic of its growing and pruning.
+//!
+//! ```
+//! use shulin::{Algorithm, Forest, Target};
+//! use shulin_report::TreeView;
+//!
+//! # std::env::set_current_dir("../..")?;
+//! let table = shulin_io::read_table("data/weather_nominal.csv")?;
+//! let tree = Forest::single_tree().algorithm(Algorithm::Id3).fit(&table, Target::column("play"))?;
+//! let view = TreeView::new(&tree, 0);
+//! assert!(view.rules().contains("IF outlook = overcast THEN play = yes"));
+//! let png = view.diagram().to_png()?.bytes;
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod picture;
+mod pruning;
+mod steps;
+pub mod text;
+mod tree;
+
+pub use picture::{Picture, PictureError, Rendered};
+pub use pruning::PruningView;
+pub use steps::StepsView;
+pub use tree::TreeView;
