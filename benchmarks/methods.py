@@ -2,10 +2,12 @@
 
 import argparse
 
+import conditional
 import single_trees
+import survival
 from races import print_races
 
-GROUPS = {"trees": single_trees}
+GROUPS = {"trees": single_trees, "conditional": conditional, "survival": survival}
 
 
 def main() -> None:

@@ -69,13 +69,14 @@ def cart(make: Any, leaf: int) -> dict[str, Contender]:
     sizes = {"min_samples_leaf": leaf, "min_samples_split": max(2, 3 * leaf - 1)}
     control = f"minbucket = {leaf}, minsplit = {sizes['min_samples_split']}, cp = 0, xval = 0"
     call = f"rpart(y ~ ., d, {control}, maxcompete = 0, maxsurrogate = 0)"
+    has_text = not frame.drop(columns="y").select_dtypes(exclude="number").empty
     race = {
-        "shulin": fitting(getattr(shulin, name)(**sizes), frame),
+        "shulin": fitting(getattr(shulin, name)(**sizes, cp=0 if has_text else None), frame),
         "rpart": partial(in_r, frame, "library(rpart)", call, "sum(fit$frame$var == '<leaf>')"),
     }
     if leaf == 1 and name.endswith("Regressor"):
         del race["rpart"]  # It takes many minutes over a leaf for every row.
-    if frame.drop(columns="y").select_dtypes(exclude="number").empty:
+    if not has_text:
         race["scikit-learn"] = fitting(getattr(tree, name)(**sizes), frame)
     return race
 

@@ -7,6 +7,14 @@
 True
 """
 
+from ._conditional import (
+    ConditionalForestClassifier,
+    ConditionalForestRegressor,
+    ConditionalSurvivalForest,
+    ConditionalSurvivalTree,
+    ConditionalTreeClassifier,
+    ConditionalTreeRegressor,
+)
 from ._errors import (
     DataError,
     DataWarning,
@@ -26,8 +34,10 @@ from ._forests import (
     RandomForestRegressor,
 )
 from ._load import load
+from ._log_rank import RandomSurvivalForest, SurvivalTree
 from ._native import __version__, instruction_set
 from ._single import Steps
+from ._survival import concordance, kaplan_meier, log_rank, survival_target
 from ._trees import (
     C45Classifier,
     DecisionTreeClassifier,
@@ -40,6 +50,12 @@ from ._trees import (
 __all__ = [
     "C45Classifier",
     "C45ForestClassifier",
+    "ConditionalForestClassifier",
+    "ConditionalForestRegressor",
+    "ConditionalSurvivalForest",
+    "ConditionalSurvivalTree",
+    "ConditionalTreeClassifier",
+    "ConditionalTreeRegressor",
     "DataError",
     "DataWarning",
     "DecisionTreeClassifier",
@@ -55,13 +71,19 @@ __all__ = [
     "OutOfBagWarning",
     "RandomForestClassifier",
     "RandomForestRegressor",
+    "RandomSurvivalForest",
     "ShulinError",
     "ShulinWarning",
     "Steps",
+    "SurvivalTree",
     "UnseenLevelWarning",
     "__version__",
+    "concordance",
     "instruction_set",
+    "kaplan_meier",
     "load",
+    "log_rank",
+    "survival_target",
 ]
 
 # Pickles then name the public path, and outlive a move between private modules.

@@ -13,7 +13,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin, MultiOutputMixin, Regre
 from sklearn.utils.validation import check_is_fitted
 
 from . import _frames, _options, _targets
-from ._data import Array, Column, Data, from_matrix, with_gaps_at
+from ._data import Array, Column, Data, from_matrix, sparse_rows, with_gaps_at
 from ._errors import DataError, OptionError, warn_caller, warn_of
 from ._native import Forest
 
@@ -36,6 +36,8 @@ class Training(NamedTuple):
 class Estimator(MultiOutputMixin, BaseEstimator):
     _task: ClassVar[str]
     _takes_several_targets: ClassVar[bool] = True
+    # Whether a forest without a bootstrap draws 63.2% of the rows, and not all.
+    _subsamples: ClassVar[bool] = False
     _forest: Forest
     n_features_in_: int
     n_outputs_: int
@@ -52,16 +54,29 @@ class Estimator(MultiOutputMixin, BaseEstimator):
         self._adopt(self._grow(training, self._plan(training)), training)
         return self
 
-    def save(self, path: str | PathLike[str]) -> None:
-        """Writes a model file for `shulin.load` and the `shulin` command."""
+    def save(self, path: str | PathLike[str], *, keep_responses: bool = True) -> None:
+        """Writes a model file for `shulin.load` and the `shulin` command.
+
+        Regressors and conditional and survival models hold their training responses, for neighbour
+        weights. All but survival models can be saved without them.
+        """
         forest = self._fitted()
         labels = [classes.dtype.str for classes in self._classes()]
         notes = {"python": {"estimator": type(self).__name__, "labels": labels}}
-        forest.save(path, json.dumps(notes), self._threads())
+        forest.save(path, json.dumps(notes), keep_responses, self._threads())
 
     def to_onnx(self, path: str | PathLike[str]) -> None:
         """Writes an ONNX model that gives the same predictions."""
         self._fitted().save_onnx(path)
+
+    def neighbour_weights(self, X: Any, *, oob: bool = False) -> Any:
+        """A sparse matrix of rows by training rows: each one's weight in each prediction.
+
+        With `oob`, `X` must be the training data, and only trees that did not see a row count.
+        """
+        forest, data, threads = self._read(X)
+        arrays, columns = forest.neighbour_weights(data, oob, threads)
+        return sparse_rows(arrays, columns)
 
     @property
     def feature_importances_(self) -> NDArray[np.float64]:
@@ -169,7 +184,7 @@ class Estimator(MultiOutputMixin, BaseEstimator):
             "seed": _options.draw_seed(params["random_state"]),
             "weight": training.weight,
             "allow_one_class": True,
-        } | _options.to_options(params, training.features, training.classes)
+        } | _options.to_options(params, training.features, training.classes, self._subsamples)
 
     @classmethod
     def _parameter_names(cls) -> list[str]:

@@ -108,3 +108,10 @@ def from_matrix(X: Any, *, allow_no_rows: bool) -> Data:
     starts, indices = X.indptr.astype(np.uintp), X.indices[:stored].astype(np.uint32)
     values = X.data[:stored].astype(np.float64, copy=False)
     return Data(None, (X.format == "csr", X.shape, starts, indices, values), None, [])
+
+
+def sparse_rows(arrays: tuple[Array, Array, Array], columns: int) -> Any:
+    """A CSR matrix from the engine's values, columns and starts of rows."""
+    values, indices, starts = arrays
+    shape = len(starts) - 1, columns
+    return sparse.csr_matrix((values, indices.view(np.int32), starts.view(np.intp)), shape=shape)

@@ -36,6 +36,15 @@ class Ensemble(Estimator):
 
     fit.__doc__ = Estimator.fit.__doc__
 
+    def fit_on_samples(self, X: Any, y: Any, in_bag: Any, sample_weight: Any = None) -> Self:
+        """Fits a tree for each row of `in_bag`, which says how often each row of `X` is in it."""
+        training, counts = self._read_training(X, y, sample_weight), np.asarray(in_bag, float)
+        if counts.ndim != 2 or not np.all((counts >= 0) & (counts == counts.round())):
+            raise OptionError("`in_bag`: it must be counts, trees by rows\n  use whole numbers")
+        given = {"in_bag": counts.clip(max=2**31).astype(int).tolist(), "trees": len(counts)}
+        self._adopt(self._grow(training, self._plan(training) | given), training)
+        return self
+
     def apply(self, X: Any) -> NDArray[np.intp]:
         """The number of the leaf that each row reaches in each tree."""
         return self._leaves(X)
@@ -100,7 +109,7 @@ class Ensemble(Estimator):
         return super()._fitted()
 
     def _algorithm(self) -> str:
-        return self._member()._algorithm()
+        return self._new_member()._algorithm()
 
     def _new_member(self) -> SingleTree:
         shared = set(self._member._parameter_names()) & set(self._parameter_names())

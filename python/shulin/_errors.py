@@ -20,7 +20,19 @@ PARAMETERS = {
     "sample_size": "max_samples",
     "criterion": "criterion",
 } | {
-    name: name for name in ("cp", "leaf_cost", "cost", "confidence", "raising", "folds", "holdout")
+    name: name
+    for name in (
+        "cp",
+        "leaf_cost",
+        "cost",
+        "confidence",
+        "raising",
+        "folds",
+        "holdout",
+        "alpha",
+        "correction",
+        "min_share",
+    )
 }
 _SPELLINGS = PARAMETERS | {
     "monotone": "monotonic_cst",

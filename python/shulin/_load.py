@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from . import _forests, _trees
+from . import _conditional, _forests, _log_rank, _trees
 from ._base import Estimator
 from ._data import Array, label_text
 from ._native import Forest
@@ -14,7 +14,9 @@ from ._options import to_params
 
 _ESTIMATORS: dict[str, type[Estimator]] = {
     name: estimator
-    for name, estimator in (vars(_trees) | vars(_forests)).items()
+    for name, estimator in (
+        vars(_trees) | vars(_forests) | vars(_conditional) | vars(_log_rank)
+    ).items()
     if isinstance(estimator, type)
     and issubclass(estimator, Estimator)
     and "__init__" in vars(estimator)
@@ -25,6 +27,11 @@ _FAMILIES = {
     "extra": ("ExtraTrees", "ExtraTree"),
     "id3": ("ID3Forest", "ID3"),
     "c45": ("C45Forest", "C45"),
+    "conditional": ("ConditionalForest", "ConditionalTree"),
+}
+_FOR_SURVIVAL = {
+    False: ("RandomSurvivalForest", "SurvivalTree"),
+    True: ("ConditionalSurvivalForest", "ConditionalSurvivalTree"),
 }
 
 
@@ -37,8 +44,10 @@ def load(path: str | PathLike[str]) -> Any:
     classes = list(map(_labels, levels, saved.get("labels", [None] * len(levels))))
 
     is_extra = options["algorithm"] == "extra"
-    family = _FAMILIES[options["algorithm"]][options["single_tree"] and forest.trees == 1]
-    name = family + ("Classifier" if classes else "Regressor")
+    is_tree = options["single_tree"] and forest.trees == 1
+    name = _FAMILIES[options["algorithm"]][is_tree] + ("Classifier" if classes else "Regressor")
+    if model["task"] == "survival":
+        name = _FOR_SURVIVAL[options["algorithm"] == "conditional"][is_tree]
     estimator = _ESTIMATORS.get(saved.get("estimator"), _ESTIMATORS[name])
     by_text = [
         dict(zip(texts, own.tolist(), strict=True))

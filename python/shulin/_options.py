@@ -30,7 +30,9 @@ def log_base_name(base: Any) -> str:
     return "2" if base in (2, "2") else "e"
 
 
-def to_options(params: dict[str, Any], features: list[str], classes: list[Array]) -> dict[str, Any]:
+def to_options(
+    params: dict[str, Any], features: list[str], classes: list[Array], subsamples: bool
+) -> dict[str, Any]:
     """Everything but the seed, the task and the algorithm, which are not plain parameters."""
     options = {option: params[name] for option, name in PARAMETERS.items() if name in params}
     if "criterion" in params:
@@ -40,10 +42,12 @@ def to_options(params: dict[str, Any], features: list[str], classes: list[Array]
         options["log_base"] = log_base_name(params["log_base"])
     if options["mtry"] is None:
         options["mtry"] = "all"
+    elif isinstance(options["mtry"], str) and options["mtry"] == "default":
+        options["mtry"] = None
     elif isinstance(options["mtry"], numbers.Integral):
         # A pipeline may pass fewer features than were asked for.
         options["mtry"] = min(int(options["mtry"]), len(features))
-    if not params.get("bootstrap"):
+    if not params.get("bootstrap") and not subsamples:
         for name in ("max_samples", "oob_score"):
             if params.get(name) not in (None, False):
                 raise OptionError(f"`{name}` is only available if bootstrap=True")
@@ -110,8 +114,8 @@ def to_params(
         name: plan.get(option) if options[option] is None else options[option]
         for option, name in PARAMETERS.items()
     }
-    params["min_samples_split"] = options["min_split"] or 2
-    params["max_samples"] = options["sample_size"] if options["replace"] else None
+    params["min_samples_split"] = options["min_split"] or (2 if plan["alpha"] is None else 20)
+    params["max_samples"] = options["sample_size"] if plan["replace"] or plan["alpha"] else None
     params["prune"] = None if plan["prune"] == "none" else plan["prune"]
     params["log_base"] = 2 if options["log_base"] == "2" else "e"
     params["random_state"] = options["seed"]

@@ -29,6 +29,8 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
         Command::Tree(args) => commands::tree(*args, &session),
         Command::Predict(args) => commands::predict(args, &session),
         Command::Evaluate(args) => commands::evaluate(args, &session),
+        Command::Curves(args) => commands::curves(args, &session),
+        Command::Neighbours(args) => commands::neighbours(args, &session),
         Command::Show(args) => commands::show(&args, &session),
         Command::Export(args) => commands::export(&args, &session),
     };

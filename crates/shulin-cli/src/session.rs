@@ -7,9 +7,9 @@ use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressStyle};
-use serde_json::Value;
-use shulin::{Runtime, Warning};
-use shulin_io::{Error, Model, write_atomically};
+use serde_json::{Value, json};
+use shulin::{NameIndex, Runtime, Warning};
+use shulin_io::{Error, Model, OutputTable, write_atomically};
 use shulin_report::Picture;
 
 use crate::failure::{Failure, Outcome, tell, with_flags};
@@ -87,6 +87,22 @@ impl Session {
         })
     }
 
+    /// Writes CSV, or JSON with an object for each row in a list called `name`.
+    pub fn write_table(&self, path: Option<&Path>, name: &str, table: &OutputTable) -> Outcome {
+        NameIndex::check_distinct(table.names()).map_err(|clash| {
+            let remedy = "ask for each column once; rename one of the input's, or do not `keep` it";
+            Failure::Usage(Error::new(format!("in the output, {}", clash.problem), remedy))
+        })?;
+        if !self.json {
+            return self.write(path, &table.to_csv());
+        }
+        let object = |row| {
+            table.names().iter().cloned().zip(table.row(row).map(|cell| json!(cell))).collect()
+        };
+        let rows: Vec<Value> = (0..table.rows()).map(object).collect();
+        self.write(path, self.with_warnings(json!({ name: rows })).as_bytes())
+    }
+
     pub fn write_picture(&self, path: &Path, picture: &Picture) -> Outcome {
         let rendered = picture.for_file(path).map_err(|error| Failure::of_picture(error, path))?;
         rendered.warning.iter().for_each(|warning| self.warn(warning, ""));
@@ -118,6 +134,11 @@ impl Session {
             work()
         })
     }
+}
+
+pub fn check_picture(path: &Path, inputs: &[&Path]) -> Outcome {
+    Picture::is_png(path).map_err(|error| Failure::of_picture(error, path))?;
+    check_output(path, inputs)
 }
 
 /// Refuses, before any work is done, an output that could not be written or would replace an input.

@@ -21,12 +21,12 @@ mod atomic;
 mod error;
 mod model;
 mod onnx;
-mod predictions;
+mod output;
 mod table;
 
 pub use atomic::write_atomically;
 pub use error::{Error, Result};
 pub use model::Model;
 pub use onnx::to_onnx;
-pub use predictions::{Cell, PredictionTable};
+pub use output::{Cell, OutputTable};
 pub use table::{Conventions, CsvFile, CsvReader, Decimal, Declared, KeptColumn, read_table};

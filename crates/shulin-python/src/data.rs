@@ -18,7 +18,7 @@ fn aligned<'py>(object: Borrowed<'_, 'py, PyAny>) -> PyResult<Bound<'py, PyAny>>
 }
 
 /// A one-dimensional array, copied.
-struct List<T>(Vec<T>);
+pub struct List<T>(pub Vec<T>);
 
 impl<'py, T: Element + Copy> FromPyObject<'_, 'py> for List<T> {
     type Error = PyErr;

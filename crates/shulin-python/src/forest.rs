@@ -7,14 +7,28 @@ use pyo3::exceptions::PyIndexError;
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyDict};
 use serde_json::{Map, Value, json};
-use shulin::{Field, ForestBuilder, NameIndex, Options, Runtime, Table, Target};
+use shulin::{Field, ForestBuilder, NameIndex, Options, Runtime, Scope, Table, Target, Task};
 use shulin_io::{Conventions, Model};
 
 use crate::data::Data;
 use crate::errors::{from_engine, from_file, listed, raise, warn_of};
 use crate::job;
 
-type Array<'py, T> = Bound<'py, PyArray1<T>>;
+pub type Array<'py, T> = Bound<'py, PyArray1<T>>;
+/// SciPy's `data`, `indices` and `indptr`.
+pub type Csr<'py> = (Array<'py, f64>, Array<'py, u32>, Array<'py, usize>);
+
+pub fn csr(py: Python<'_>, matrix: shulin::SparseRows) -> Csr<'_> {
+    (
+        matrix.values.into_pyarray(py),
+        matrix.columns.into_pyarray(py),
+        matrix.starts.into_pyarray(py),
+    )
+}
+
+pub fn scope(oob: bool) -> Scope {
+    if oob { Scope::OutOfBag } else { Scope::AllTrees }
+}
 
 #[pyclass(frozen, module = "shulin._native")]
 pub struct Forest {
@@ -100,13 +114,17 @@ impl Forest {
         let (table, options, runtime) =
             (data.table()?, parse_options(options)?, Runtime::with_threads(threads));
         let size = (table.rows() * table.width()).saturating_mul(options.trees);
+        let target = match (options.task, &targets[..]) {
+            (Some(Task::Survival), [time, event]) => Target::survival(time, event),
+            _ => Target::columns(targets),
+        };
         let builder = ForestBuilder::from(options).runtime(runtime.clone());
         let (first_tree, earlier) = match &start {
             Start::At(first_tree) => (*first_tree, None),
             Start::After(earlier) => (0, Some(&earlier.forest)),
         };
         let forest = job::run(py, &runtime, size, on_progress.as_ref(), || match earlier {
-            None => builder.first_tree(first_tree).fit(&table, Target::columns(targets)),
+            None => builder.first_tree(first_tree).fit(&table, target),
             Some(earlier) => builder.extend(earlier, &table),
         })?;
         Ok(forest.into())
@@ -127,10 +145,21 @@ impl Forest {
         Ok((Self { forest, conventions }, Value::from(notes).to_string()))
     }
 
-    fn save(&self, py: Python<'_>, path: PathBuf, notes: &str, threads: usize) -> PyResult<()> {
+    fn save(
+        &self,
+        py: Python<'_>,
+        path: PathBuf,
+        notes: &str,
+        responses: bool,
+        threads: usize,
+    ) -> PyResult<()> {
         let notes =
             serde_json::from_str(notes).map_err(|cause| raise("ModelError", cause.to_string()))?;
-        py.detach(|| self.model(threads, notes).save(path)).map_err(from_file)
+        let mut model = self.model(threads, notes);
+        if !responses {
+            model.forest = model.forest.without_responses().map_err(from_engine)?;
+        }
+        py.detach(|| model.save(path)).map_err(from_file)
     }
 
     fn save_onnx(&self, py: Python<'_>, path: PathBuf) -> PyResult<()> {
@@ -144,11 +173,11 @@ impl Forest {
         let fields = |fields: &[Field]| -> Vec<Value> {
             fields
                 .iter()
-                .map(|field| json!({ "name": field.name, "levels": field.kind.levels() }))
+                .map(|field| json!({ "name": field.name, "kind": field.kind.name(), "levels": field.kind.levels() }))
                 .collect()
         };
         let (features, targets) = (fields(schema.features()), fields(schema.targets()));
-        json!({ "features": features, "targets": targets, "named": schema.is_named(), "options": forest.options(), "plan": forest.plan() }).to_string()
+        json!({ "task": schema.task(), "features": features, "targets": targets, "named": schema.is_named(), "options": forest.options(), "plan": forest.plan() }).to_string()
     }
 
     #[getter]
@@ -173,7 +202,8 @@ impl Forest {
 
     #[getter]
     fn target_names(&self) -> Vec<&str> {
-        self.forest.schema().targets().iter().map(|field| field.name.as_str()).collect()
+        let schema = self.forest.schema();
+        schema.targets().iter().chain(schema.event()).map(|field| field.name.as_str()).collect()
     }
 
     #[getter]
@@ -237,12 +267,24 @@ impl Forest {
         data: Data<'_>,
         threads: usize,
     ) -> PyResult<(Array<'py, f64>, Array<'py, f64>)> {
-        let results = self.run(py, data, threads, shulin::Forest::out_of_bag)?;
-        warn_of(py, results.predictions.warnings())?;
-        Ok((
-            results.predictions.into_values().into_pyarray(py),
-            results.error_by_trees.into_pyarray(py),
-        ))
+        let (predictions, errors) =
+            self.run(py, data, threads, shulin::Forest::predict_out_of_bag)?;
+        warn_of(py, predictions.warnings())?;
+        Ok((predictions.into_values().into_pyarray(py), errors.into_pyarray(py)))
+    }
+
+    /// The arrays of a CSR matrix, and its number of columns.
+    fn neighbour_weights<'py>(
+        &self,
+        py: Python<'py>,
+        data: Data<'_>,
+        oob: bool,
+        threads: usize,
+    ) -> PyResult<(Csr<'py>, usize)> {
+        let weights = self
+            .run(py, data, threads, |forest, table| forest.neighbour_weights(table, scope(oob)))?;
+        let origin = self.forest.origin();
+        Ok((csr(py, weights), origin.rows + origin.unused_rows.len()))
     }
 
     fn apply<'py>(

@@ -5,6 +5,7 @@ mod errors;
 mod forest;
 mod job;
 mod nodes;
+mod survival;
 mod trees;
 
 use std::ffi::OsString;
@@ -27,6 +28,10 @@ fn instruction_set() -> PyResult<&'static str> {
 fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
     module.add_class::<forest::Forest>()?;
+    module.add_class::<survival::Survival>()?;
+    module.add_function(wrap_pyfunction!(survival::concordance, module)?)?;
+    module.add_function(wrap_pyfunction!(survival::kaplan_meier, module)?)?;
+    module.add_function(wrap_pyfunction!(survival::log_rank, module)?)?;
     module.add_class::<trees::Tree>()?;
     module.add_function(wrap_pyfunction!(run_command, module)?)?;
     module.add_function(wrap_pyfunction!(instruction_set, module)?)

@@ -108,7 +108,7 @@ impl Tree {
     }
 }
 
-fn write_picture(picture: &Picture, path: &std::path::Path) -> PyResult<Option<String>> {
+pub fn write_picture(picture: &Picture, path: &std::path::Path) -> PyResult<Option<String>> {
     let rendered =
         picture.for_file(path).map_err(|error| raise("OptionError", error.to_string()))?;
     shulin_io::write_atomically(path, &rendered.bytes).map_err(from_file)?;

@@ -14,12 +14,15 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod chart;
+mod curves;
 mod picture;
 mod pruning;
 mod steps;
 pub mod text;
 mod tree;
 
+pub use curves::CurvesView;
 pub use picture::{Picture, PictureError, Rendered};
 pub use pruning::PruningView;
 pub use steps::StepsView;

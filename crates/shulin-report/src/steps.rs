@@ -3,8 +3,10 @@
 use serde_json::{Value, json};
 use shulin::{Algorithm, Candidate, Criterion, Group, Rule, Step, Steps, Stop, Verdict, count_of};
 
-use crate::text::{number, page, printable, row, share, shorten, table, weight};
-use crate::tree::{Condition, TreeView, class_counts, rows, split_json};
+use crate::text::{number, p_value, page, printable, row, share, shorten, table, weight};
+use crate::tree::{
+    Condition, TreeView, class_counts, rows, rows_and_events, split_json, test_json,
+};
 
 const WIDEST_CELL: usize = 40;
 const MOST_BRANCHES_LISTED: usize = 6;
@@ -43,6 +45,13 @@ impl<'s> StepsView<'s> {
                 "decrease": own.decrease,
             });
             extend(&mut value, json!(own.information));
+            extend(&mut value, json!(own.test.map(test_json)));
+            extend(
+                &mut value,
+                json!(
+                    own.corrected_test.map(|test| json!({ "corrected_p_value": test.p_value() }))
+                ),
+            );
             value
         };
         let node = |step: &Step| {
@@ -71,18 +80,27 @@ impl<'s> StepsView<'s> {
             self.rule()
         )];
         if let Some(classes) = self.tree.class_names() {
-            lines.push(format!(
-                "Entropies and gains are in {}. A split's Gini is the mean over its branches.",
-                self.steps.base.unit()
-            ));
+            let gini = if plan.alpha.is_none() {
+                " A split's Gini is the mean over its branches."
+            } else {
+                ""
+            };
+            lines.push(format!("Entropies and gains are in {}.{gini}", self.steps.base.unit()));
             if classes.len() <= MOST_CLASSES_PER_BRANCH {
                 lines.push(format!(
                     "Branches count {}, or all their rows if that is too long.",
                     printable(&classes.join("/"))
                 ));
             }
+        } else if self.tree.forest.schema().event().is_some() {
+            lines.push("Branches show their rows and, in brackets, their events.".into());
         } else {
             lines.push("Branches show their rows and, in brackets, their mean.".into());
+        }
+        if let Some(alpha) = plan.alpha {
+            let correction =
+                if plan.correction { ", corrected to 1 − (1 − p)^tests," } else { "" };
+            lines.push(format!("A p-value{correction} must be below {alpha}. The cut is the one with the largest z."));
         }
         if plan.algorithm == Algorithm::C45 {
             lines
@@ -101,6 +119,8 @@ impl<'s> StepsView<'s> {
             _ if plan.algorithm == Algorithm::C45 => {
                 "the largest gain ratio among gains of at least the average".into()
             }
+            _ if plan.alpha.is_some() => "the smallest p-value".into(),
+            Criterion::LogRank => "the largest log-rank statistic".into(),
             Criterion::Entropy => "the largest gain".into(),
             Criterion::Gini => "the lowest Gini".into(),
             criterion => format!("the largest decrease in {}", criterion_name(criterion)),
@@ -112,6 +132,12 @@ impl<'s> StepsView<'s> {
         lines.push(format!("Node {}: {}", step.node, self.tree.address(step.node, 4)));
         match self.tree.class_names() {
             _ if group.weight == 0.0 => {}
+            _ if group.events.is_some() => {
+                lines.push(format!(
+                    "  {}",
+                    rows_and_events(group.weight, group.events.unwrap_or(0.0))
+                ));
+            }
             Some(names) => lines.push(format!(
                 "  {}: {}; entropy {}, Gini {}",
                 rows(group.weight),
@@ -137,6 +163,10 @@ impl<'s> StepsView<'s> {
         let has_cost =
             step.candidates.iter().any(|own| own.information.is_some_and(|own| own.cuts.is_some()));
         let figures: &[&str] = match self.tree.class_names() {
+            _ if self.tree.forest.plan().alpha.is_some() => {
+                &["statistic", "df", "p", "corrected p", "z"]
+            }
+            None if step.group.events.is_some() => &["statistic"],
             Some(_) if has_cost => &["cuts", "cost", "gain", "split info", "gain ratio", "Gini"],
             Some(_) => &["gain", "split info", "gain ratio", "Gini"],
             None => &["decrease"],
@@ -145,7 +175,15 @@ impl<'s> StepsView<'s> {
             let name = &self.tree.forest.schema().features()[own.feature].name;
             let mut cells =
                 row([name, &shorten(&self.best_split(own), WIDEST_CELL), &self.branches(own)]);
-            if let Some(own) = own.information {
+            if let Some((test, corrected)) = own.test.zip(own.corrected_test) {
+                cells.extend([
+                    number(test.statistic),
+                    test.df.to_string(),
+                    p_value(test),
+                    p_value(corrected),
+                ]);
+                cells.extend(own.split.as_ref().map(|_| number(own.decrease.sqrt())));
+            } else if let Some(own) = own.information {
                 let cost = own.cuts.map(|cuts| [cuts.to_string(), share(Some(own.correction))]);
                 cells.extend(cost.unwrap_or_default().into_iter().filter(|_| has_cost));
                 cells.extend(
@@ -185,7 +223,11 @@ impl<'s> StepsView<'s> {
 
     fn branches(&self, candidate: &Candidate) -> String {
         let counts = |child: &Group, by_class: bool| match child.class_weights.len() {
-            0 => format!("{} ({})", weight(child.weight), number(child.mean)),
+            0 => format!(
+                "{} ({})",
+                weight(child.weight),
+                child.events.map_or_else(|| number(child.mean), weight)
+            ),
             classes if classes <= MOST_CLASSES_PER_BRANCH && by_class => {
                 child.class_weights.iter().map(|&own| weight(own)).collect::<Vec<_>>().join("/")
             }
@@ -213,6 +255,14 @@ impl<'s> StepsView<'s> {
             return format!("Split on {}: {}{average}{tie}.", printable(name), self.rule());
         };
         let reason = match stop {
+            Stop::NoEvents => "no row has an event".into(),
+            Stop::NotSignificant => "no p-value is small enough".into(),
+            Stop::NoSplit if plan.alpha.is_some() => {
+                "the best features have no cut that leaves enough rows".into()
+            }
+            Stop::Pure if step.group.events.is_some() => {
+                "its rows do not differ in survival".into()
+            }
             Stop::Pure if step.group.mean.is_some() => "all rows have the same value".into(),
             Stop::Pure => "all rows are of one class".into(),
             Stop::Empty => "no row comes here, so it predicts as its parent".into(),
@@ -252,6 +302,8 @@ fn remark(verdict: Verdict) -> &'static str {
         Verdict::BelowAverage => "gain below average",
         Verdict::NoGain => "costs more than it gains",
         Verdict::TooSmall => "branches too small",
+        Verdict::NotSignificant => "not significant",
+        Verdict::NotTested => "too few rows have it",
         Verdict::Constant => "cannot split",
         _ => "",
     }

@@ -91,3 +91,18 @@ pub fn shorten(text: &str, columns: usize) -> String {
     };
     text.char_indices().find(is_past).map_or(text.into(), |(end, _)| format!("{}…", &text[..end]))
 }
+
+/// A median survival time.
+pub fn median(curve: &shulin::Curve) -> String {
+    curve.median().map_or("not reached".into(), weight)
+}
+
+/// A p-value, however small.
+pub fn p_value(test: shulin::Test) -> String {
+    let digits = test.log_p / std::f64::consts::LN_10;
+    if digits >= -3.0 {
+        return format!("{:.4}", test.p_value());
+    }
+    let exponent = (digits - 9.95_f64.log10()).ceil();
+    format!("{:.1}e{exponent}", 10_f64.powf(digits - exponent))
+}

@@ -132,6 +132,15 @@ impl Warning {
     pub(crate) fn new(kind: WarningKind, message: impl Into<String>, remedy: &'static str) -> Self {
         Self { kind, message: message.into(), remedy }
     }
+
+    pub(crate) fn of_rows_never_out_of_bag(rows: usize) -> Option<Self> {
+        let message = format!(
+            "no out-of-bag prediction or score for {} that every tree saw",
+            count_of(rows, "row")
+        );
+        let remedy = "raise `trees`, unless those rows are alone in their strata";
+        (rows > 0).then(|| Self::new(WarningKind::NeverOutOfBag, message, remedy))
+    }
 }
 
 impl fmt::Display for Warning {

@@ -23,6 +23,8 @@
 mod error;
 mod random;
 mod runtime;
+mod stats;
+mod sums;
 mod vector;
 
 mod data;
@@ -40,20 +42,23 @@ mod inspect;
 mod metrics;
 
 pub use data::{
-    Column, Field, Identifier, Kind, LevelOrder, Matrix, NameIndex, Schema, Table, Task,
+    Column, Field, Identifier, Kind, LevelOrder, Matrix, NameIndex, Responses, Schema, Table, Task,
     clean_text, find_identifiers,
 };
 pub use error::{Error, ErrorKind, Result, Warning, WarningKind, count_of, quote_some};
 pub use forest::{Fingerprint, Forest, ForestBuilder, Origin, Pruning, Target};
 pub use grow::{Candidate, Group, Information, Step, Stop, Verdict};
 pub use inspect::{OutOfBag, Steps};
-pub use metrics::{ClassScores, Evaluation, NumberScores, PerClass, Scores, roc_auc};
+pub use metrics::{
+    ClassScores, Evaluation, NumberScores, PerClass, Scores, SurvivalScores, roc_auc,
+};
 pub use options::{
     Algorithm, ClassWeight, Cost, Criterion, Direction, LogBase, Mtry, Options, Plan, Prune, Size,
     Vote,
 };
-pub use predict::Predictions;
+pub use predict::{Predictions, Reading, Scope, SparseRows, SurvivalPredictions};
 pub use prune::{Comparison, Measure, Outcome, PruningStep, Subtree};
 pub use runtime::{Progress, Runtime, Workers};
-pub use tree::{Leaf, NodeReport, Part, Rule, Split, Tree, TreeBuilder};
+pub use stats::{Curve, CurveStep, LogRank, Observation, Test, concordance, log_rank};
+pub use tree::{Leaf, Members, NodeReport, Part, Rule, Split, Tree, TreeBuilder};
 pub use vector::InstructionSet;

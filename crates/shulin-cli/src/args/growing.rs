@@ -1,5 +1,7 @@
 //! The flags for growing, sampling and pruning, and their translation into options.
 
+use std::path::PathBuf;
+
 use clap::Args;
 use shulin::{
     ClassWeight, Cost, Criterion, Direction, LogBase, Mtry, Options, Prune, Size, Task, Vote,
@@ -14,13 +16,13 @@ pub struct Growing {
     /// gini or entropy; squared-error, absolute-error or poisson [default: gini, squared-error]
     #[arg(long, value_name = "NAME")]
     criterion: Option<Criterion>,
-    /// Features drawn per split: a count, a fraction, sqrt, log2 or all [default: sqrt for classes, a third for numbers; all in a single tree]
+    /// Features drawn per split: a count, a fraction, sqrt, log2 or all [default: sqrt, but a third for numbers and at least 5 for conditional; all in a single tree]
     #[arg(long, value_name = "N|all")]
     mtry: Option<Mtry>,
-    /// The fewest distinct rows in a leaf, or a fraction of all [default: 1; 2 for c45; 5 in a forest for numbers]
+    /// The fewest distinct rows in a leaf, or a fraction of all [default: 1; 5 in a forest for numbers; 15 for survival; 2 for c45; 7 for conditional]
     #[arg(long, value_name = "N")]
     min_leaf: Option<Size>,
-    /// The fewest distinct rows in a node that is split, or a fraction of all [default: 2]
+    /// The fewest distinct rows in a node that is split, or a fraction of all [default: 2; 20 for conditional]
     #[arg(long, value_name = "N")]
     min_split: Option<Size>,
     /// The least share of a tree's weight in a leaf
@@ -29,6 +31,18 @@ pub struct Growing {
     /// The least decrease in impurity for a split, weighted by the node's share of the rows
     #[arg(long, value_name = "GAIN", default_value_t = Options::default().min_gain)]
     min_gain: f64,
+    /// A conditional node is split only if a p-value is below this [default: 0.05; 1 in a forest]
+    #[arg(long, value_name = "P")]
+    alpha: Option<f64>,
+    /// Whether that p-value is corrected for the number of tests [default: true; false in a forest]
+    #[arg(long, value_name = "true|false")]
+    correction: Option<bool>,
+    /// A conditional node's children have at least this share of its rows, plus one
+    #[arg(long, value_name = "SHARE", default_value_t = Options::default().min_share)]
+    min_share: f64,
+    /// Whether the model holds the training responses, as neighbour weights need [default: true for survival, numbers and conditional trees]
+    #[arg(long, value_name = "true|false")]
+    keep_responses: Option<bool>,
     /// The most splits on a path from the root
     #[arg(long, value_name = "N")]
     max_depth: Option<usize>,
@@ -60,12 +74,15 @@ pub struct Sampling {
     /// The share of rows drawn for each tree [default: 1, or 0.632 with --no-replace]
     #[arg(long, value_name = "SHARE")]
     sample_fraction: Option<f64>,
-    /// Draw rows with replacement: a bootstrap [default]
+    /// Draw rows with replacement: a bootstrap [default, except for conditional]
     #[arg(long, overrides_with = "no_replace")]
     replace: bool,
     /// Draw rows without replacement
     #[arg(long)]
     no_replace: bool,
+    /// A CSV file with a column for each tree, giving how often each row is in its sample
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["trees", "sample_fraction", "replace", "no_replace"])]
+    pub in_bag: Option<PathBuf>,
     /// probability to average the leaves' class shares, or majority to count the trees' votes
     #[arg(long, value_name = "RULE", default_value_t = Options::default().vote)]
     vote: Vote,
@@ -116,6 +133,7 @@ impl Growing {
     pub fn apply(self, options: &mut Options) {
         copy!(self => options: task, criterion, mtry, min_leaf, min_split, min_leaf_weight, min_gain);
         copy!(self => options: max_depth, max_leaves, weight, class_weight, group, monotone, seed);
+        copy!(self => options: alpha, correction, min_share, keep_responses);
         options.skip_missing_targets = true;
     }
 }
@@ -124,7 +142,7 @@ impl Sampling {
     pub fn apply(self, options: &mut Options) {
         copy!(self => options: trees, vote, strata);
         options.sample_size = self.sample_fraction.map(Size::Fraction);
-        options.replace = !self.no_replace;
+        options.replace = (self.replace || self.no_replace).then_some(self.replace);
     }
 }
 

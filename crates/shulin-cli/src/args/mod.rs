@@ -3,12 +3,13 @@
 mod growing;
 mod reading;
 
+use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use growing::{Growing, Pruning, Sampling};
-use reading::{Columns, Reading};
-use shulin::{Algorithm, Options};
+use reading::Columns;
+use shulin::{Algorithm, Options, Reading};
 
 /// Fast decision trees and random forests with exact splits
 #[derive(Parser)]
@@ -48,7 +49,8 @@ pub enum Command {
 Examples:
   shulin train iris.csv --target Species
   shulin train loans.csv --target defaulted --class-weight balanced --group customer -o loans.shulin
-  shulin train cars.csv --target Price --ordered 'Size=small<medium<large' --nominal Zip")]
+  shulin train cars.csv --target Price --ordered 'Size=small<medium<large' --nominal Zip
+  shulin train trial.csv --time days --event died --algorithm conditional")]
     Train(Box<Train>),
     /// Grow one tree, and print, prune, explain or draw it
     #[command(after_help = "\
@@ -65,6 +67,14 @@ Examples:
     /// Score a model on rows whose target is known
     #[command(after_help = "Example:\n  shulin evaluate loans.shulin held-out.csv")]
     Evaluate(Evaluate),
+    /// Print and plot the survival curves of some rows
+    #[command(
+        after_help = "Example:\n  shulin curves trial.shulin trial.csv --rows 1,2 --oob --plot curves.png"
+    )]
+    Curves(Curves),
+    /// Write the weight of each training row in the prediction for each row
+    #[command(after_help = "Example:\n  shulin neighbours trial.shulin new.csv -o weights.csv")]
+    Neighbours(Neighbours),
     /// Describe a saved model, or show one of its trees
     #[command(
         after_help = "Example:\n  shulin show loans.shulin --tree 1 --depth 3 --plot first.png"
@@ -77,7 +87,7 @@ Examples:
 
 #[derive(Args)]
 pub struct Train {
-    /// cart; extra for extremely randomised trees; id3 or c45
+    /// cart; extra for extremely randomised trees; conditional for unbiased tests; id3 or c45
     #[arg(long, value_name = "NAME", default_value_t = Options::default().algorithm)]
     pub algorithm: Algorithm,
     #[command(flatten)]
@@ -88,7 +98,7 @@ pub struct Train {
 
 #[derive(Args)]
 pub struct Tree {
-    /// cart, id3, c45 or extra; several, between commas, are compared by cross-validation
+    /// cart, id3, c45, conditional or extra; several, between commas, are compared by cross-validation
     #[arg(long, value_name = "NAMES", value_delimiter = ',', default_value = "cart")]
     pub algorithm: Vec<Algorithm>,
     /// Show the arithmetic of every node, and of pruning
@@ -115,8 +125,17 @@ pub struct Learning {
     /// A CSV or TSV file whose first line names the columns
     pub data: PathBuf,
     /// The column to predict; repeat it to predict several with the same trees
-    #[arg(long, required = true, value_name = "COL")]
+    #[arg(long, required_unless_present = "time", conflicts_with = "time", value_name = "COL")]
     pub target: Vec<String>,
+    /// For survival, in place of a target: the time of the event, or at which the row was last seen
+    #[arg(long, value_name = "COL", requires = "event")]
+    pub time: Option<String>,
+    /// The column that is 1 or true for an event, and 0 or false for a censored row
+    #[arg(long, value_name = "COL", requires = "time")]
+    pub event: Option<String>,
+    /// The value of that column that means the event; all others then mean censored
+    #[arg(long, value_name = "VALUE", requires = "event", allow_hyphen_values = true)]
+    pub event_value: Option<String>,
     /// Save the model here
     #[arg(short, long, value_name = "MODEL")]
     pub output: Option<PathBuf>,
@@ -127,7 +146,7 @@ pub struct Learning {
     #[command(flatten, next_help_heading = "Columns")]
     pub columns: Columns,
     #[command(flatten, next_help_heading = "Reading")]
-    pub reading: Reading,
+    pub reading: reading::Reading,
 }
 
 #[derive(Args)]
@@ -159,6 +178,8 @@ pub struct Predict {
     /// Copy this column of the input to the output; may be repeated
     #[arg(long, value_name = "COL", help_heading = None)]
     pub keep: Vec<String>,
+    #[command(flatten, next_help_heading = "Survival")]
+    pub readings: Readings,
     /// Write to this file instead of standard output
     #[arg(short, long, value_name = "FILE", help_heading = None)]
     pub output: Option<PathBuf>,
@@ -168,6 +189,48 @@ pub struct Predict {
 pub struct Evaluate {
     #[command(flatten)]
     pub input: ModelInput,
+    /// For survival, the times of the Brier scores [default: percentiles of the rows' times]
+    #[arg(long = "at", value_name = "T,..", value_delimiter = ',', help_heading = None)]
+    pub times: Option<Vec<f64>>,
+}
+
+#[derive(Args)]
+pub struct Curves {
+    #[command(flatten)]
+    pub input: ModelInput,
+    /// The rows of DATA; the first is 1
+    #[arg(long, required = true, value_name = "N,..", value_delimiter = ',', help_heading = None)]
+    pub rows: Vec<NonZeroUsize>,
+    #[command(flatten, next_help_heading = None)]
+    pub readings: Readings,
+    /// Draw the curves in this .svg or .png file
+    #[arg(long, value_name = "FILE", help_heading = None)]
+    pub plot: Option<PathBuf>,
+}
+
+#[derive(Args)]
+pub struct Readings {
+    /// Give the chance of no event until each of these times
+    #[arg(long = "at", value_name = "T,..", value_delimiter = ',')]
+    pub times: Vec<f64>,
+    /// Give the cumulative hazard instead
+    #[arg(long)]
+    hazard: bool,
+}
+
+impl Readings {
+    pub fn reading(&self) -> Reading {
+        if self.hazard { Reading::Hazard } else { Reading::Survival }
+    }
+}
+
+#[derive(Args)]
+pub struct Neighbours {
+    #[command(flatten)]
+    pub input: ModelInput,
+    /// Write to this file instead of standard output
+    #[arg(short, long, value_name = "FILE", help_heading = None)]
+    pub output: Option<PathBuf>,
 }
 
 #[derive(Args)]
@@ -180,7 +243,7 @@ pub struct ModelInput {
     #[arg(long)]
     pub oob: bool,
     #[command(flatten, next_help_heading = "Reading")]
-    pub reading: Reading,
+    pub reading: reading::Reading,
 }
 
 #[derive(Args)]

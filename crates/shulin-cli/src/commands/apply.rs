@@ -1,106 +1,74 @@
-//! `shulin predict` and `shulin evaluate`: a saved model applied to a file.
+//! `shulin predict`, `evaluate` and `neighbours`: a saved model applied to a file.
 
-use serde_json::{Map, Value, json};
-use shulin::{NameIndex, Predictions};
-use shulin_io::{CsvFile, Error, Model, PredictionTable};
+use serde_json::json;
+use shulin::{Reading, Scope, Task};
+use shulin_io::{Cell, OutputTable};
 use shulin_report::text::page;
 
-use crate::args::{Evaluate, ModelInput, Predict};
-use crate::failure::{Failure, Outcome};
+use crate::args::{Evaluate, Neighbours, Predict};
+use crate::failure::Outcome;
 use crate::render;
-use crate::session::{Session, check_output};
+use crate::session::Session;
 
-fn read(
-    input: ModelInput,
-    keep: Vec<String>,
-    with_targets: bool,
-    session: &Session,
-) -> Outcome<(Model, CsvFile)> {
-    let model = session.load(&input.model)?;
-    let mut reader = input.reading.into_reader(&session.runtime);
-    reader.keep = keep;
-    let file = reader.read_for(&input.data, &model, with_targets)?;
-    file.notes.iter().for_each(|note| session.warn(note, ""));
-    if !input.oob {
-        session.warn_of(
-            &model
-                .forest
-                .warn_of_training_rows(&file.table)
-                .map_err(|error| Failure::about(&file, error))?,
-        );
+pub fn predict(Predict { input, keep, readings, output }: Predict, session: &Session) -> Outcome {
+    input.check(output.as_deref(), None)?;
+    let input = input.read(keep, false, session)?.warn_of_training_rows()?;
+    let (scope, reading) = (input.scope, readings.reading());
+    let wants_curves = !readings.times.is_empty() || reading == Reading::Hazard;
+    let (predictions, survival);
+    let mut table = OutputTable::new(input.file.table.rows(), &input.file.kept);
+    if input.model.forest.schema().task() == Task::Survival || wants_curves {
+        survival = input.run("predicting rows", |forest, table| {
+            forest.predict_survival(table, scope, &readings.times, reading)
+        })?;
+        session.warn_of(&survival.warnings);
+        table.add_survival(&survival, reading);
+    } else {
+        predictions = input.run("predicting rows", |forest, table| match scope {
+            Scope::AllTrees => forest.predict(table),
+            Scope::OutOfBag => Ok(forest.predict_out_of_bag(table)?.0),
+        })?;
+        session.warn_of(predictions.warnings());
+        table.add_predictions(&predictions);
     }
-    Ok((model, file))
+    session.write_table(output.as_deref(), "predictions", &table)
 }
 
-pub fn predict(Predict { input, keep, output }: Predict, session: &Session) -> Outcome {
-    if let Some(output) = &output {
-        check_output(output, &[&input.model, &input.data])?;
-    }
-    let oob = input.oob;
-    let (Model { forest, .. }, file) = read(input, keep, oob, session)?;
-    let predict = || -> shulin::Result<Predictions> {
-        if oob {
-            Ok(forest.out_of_bag(&file.table)?.predictions)
-        } else {
-            forest.predict(&file.table)
-        }
-    };
-    let predictions =
-        session.watch("predicting rows", predict).map_err(|error| Failure::about(&file, error))?;
-    session.warn_of(predictions.warnings());
-    let table = PredictionTable { predictions: &predictions, kept: &file.kept };
-    let names = table.names();
-    NameIndex::check_distinct(&names).map_err(|clash| {
-        Failure::Usage(Error::new(
-            format!("in the output, {}", clash.problem),
-            "rename the column, or do not `keep` it",
-        ))
+pub fn evaluate(Evaluate { input, times }: Evaluate, session: &Session) -> Outcome {
+    let input = input.read(Vec::new(), true, session)?.warn_of_training_rows()?;
+    let evaluation = input.run("scoring rows", |forest, table| {
+        forest.evaluate_at(table, input.scope, times.as_deref())
     })?;
-    if !session.json {
-        return session.write(output.as_deref(), &table.to_csv());
-    }
-    let object = |row| {
-        names
-            .iter()
-            .cloned()
-            .zip(table.row(row).into_iter().map(|cell| json!(cell)))
-            .collect::<Map<_, _>>()
-            .into()
-    };
-    let rows: Vec<Value> = (0..predictions.rows()).map(object).collect();
-    session
-        .write(output.as_deref(), session.with_warnings(json!({ "predictions": rows })).as_bytes())
-}
-
-pub fn evaluate(Evaluate { input }: Evaluate, session: &Session) -> Outcome {
-    let oob = input.oob;
-    let (Model { forest, .. }, file) = read(input, Vec::new(), true, session)?;
-    let evaluate = || {
-        if oob {
-            Ok(forest.out_of_bag(&file.table)?.evaluation)
-        } else {
-            forest.evaluate(&file.table)
-        }
-    };
-    let evaluation =
-        session.watch("scoring rows", evaluate).map_err(|error| Failure::about(&file, error))?;
     session.warn_of(&evaluation.warnings);
+    let (forest, oob) = (&input.model.forest, input.scope == Scope::OutOfBag);
     session.print(
         || {
             json!({
                 "task": forest.schema().task(),
                 "rows": evaluation.rows,
                 "out_of_bag": oob,
-                "scores": render::scores_json(&forest, &evaluation.forest),
-                "baseline": render::scores_json(&forest, &evaluation.baseline),
+                "scores": render::scores_json(forest, &evaluation.forest),
+                "baseline": render::scores_json(forest, &evaluation.baseline),
             })
         },
         || {
             page(&[render::evaluation(
                 if oob { "Out-of-bag scores" } else { "Scores" },
-                &forest,
+                forest,
                 &evaluation,
             )])
         },
     )
+}
+
+pub fn neighbours(Neighbours { input, output }: Neighbours, session: &Session) -> Outcome {
+    input.check(output.as_deref(), None)?;
+    let input = input.read(Vec::new(), false, session)?;
+    let weights =
+        input.run("weighing rows", |forest, table| forest.neighbour_weights(table, input.scope))?;
+    let mut table = OutputTable::new(weights.values.len(), &[]);
+    table.add("row", |cell| Cell::Whole(weights.starts.partition_point(|&start| start <= cell)));
+    table.add("training_row", |cell| Cell::Whole(weights.columns[cell] as usize + 1));
+    table.add("weight", |cell| Cell::Number(weights.values[cell]));
+    session.write_table(output.as_deref(), "neighbours", &table)
 }

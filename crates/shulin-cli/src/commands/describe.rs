@@ -28,11 +28,7 @@ pub fn show(Show { model, tree, showing }: &Show, session: &Session) -> Outcome 
         }
     }
     let schema = forest.schema();
-    let fields = schema
-        .features()
-        .iter()
-        .map(|field| (field, "feature"))
-        .chain(schema.targets().iter().map(|field| (field, "target")));
+    let fields = schema.fields().zip(render::roles(&forest));
     let columns: Vec<_> = fields
         .map(|(Field { name, kind }, role)| ColumnReport {
             name: name.into(),

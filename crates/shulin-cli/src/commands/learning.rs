@@ -19,7 +19,7 @@ pub struct Lesson<'s> {
     session: &'s Session,
     started: Instant,
     data: PathBuf,
-    targets: Vec<String>,
+    target: Target,
     output: Option<PathBuf>,
     pub options: Options,
     pub reader: CsvReader,
@@ -27,15 +27,37 @@ pub struct Lesson<'s> {
 }
 
 impl<'s> Lesson<'s> {
-    /// Adds the flags to `options`, and reads the data.
-    pub fn read(learning: Learning, mut options: Options, session: &'s Session) -> Outcome<Self> {
-        let Learning { data, target: targets, output, growing, pruning, columns, reading } =
-            learning;
+    /// Adds the flags to `options`, checks them unless they are to change, and reads the data.
+    pub fn read(
+        learning: Learning,
+        mut options: Options,
+        is_checked: bool,
+        session: &'s Session,
+    ) -> Outcome<Self> {
+        let Learning {
+            data,
+            target: mut targets,
+            time,
+            event,
+            event_value,
+            output,
+            growing,
+            pruning,
+            columns,
+            reading,
+        } = learning;
         let started = Instant::now();
         growing.apply(&mut options);
         pruning.apply(&mut options);
         options.ignore.clone_from(&columns.ignore);
-        options.check()?;
+        options.event_value = event_value;
+        let target = time
+            .as_ref()
+            .zip(event.as_ref())
+            .map_or(Target::columns(&targets), |(time, event)| Target::survival(time, event));
+        if is_checked {
+            options.check()?;
+        }
         session.runtime.instruction_set()?;
         if let Some(output) = &output {
             check_output(output, &[&data])?;
@@ -43,11 +65,13 @@ impl<'s> Lesson<'s> {
         let mut reader = reading.into_reader(&session.runtime);
         reader.declared = columns.declared();
         reader.defaults = kinds_by_role(&options, &targets);
+        reader.defaults.extend(time.clone().map(|time| (time, Declared::Numeric)));
+        targets.extend(time.into_iter().chain(event));
         let file = reader.read(&data)?;
         file.notes.iter().for_each(|note| session.warn(note, ""));
         let declared = reader.declared.iter().map(|(name, _)| name);
         leave_out_identifiers(&file, declared.chain(&targets), &mut options, session);
-        Ok(Self { session, started, data, targets, output, options, reader, file })
+        Ok(Self { session, started, data, target, output, options, reader, file })
     }
 
     /// Runs engine work on the table, and blames its errors on the file.
@@ -62,9 +86,8 @@ impl<'s> Lesson<'s> {
     pub fn fit(&self, options: Options) -> Outcome<Model> {
         let runtime = &self.session.runtime;
         let builder = ForestBuilder::from(options).runtime(runtime.clone());
-        let forest = self.run("growing trees", || {
-            builder.fit(&self.file.table, Target::columns(&self.targets))
-        })?;
+        let forest =
+            self.run("growing trees", || builder.fit(&self.file.table, self.target.clone()))?;
         // A column that is still in use was declared on purpose.
         let is_news = |kind| !matches!(kind, WarningKind::Identifier | WarningKind::NearlyNumeric);
         self.session.warn_of(forest.warnings().iter().filter(|warning| is_news(warning.kind)));
@@ -144,7 +167,11 @@ fn column_reports<'f>(file: &'f CsvFile, forest: &Forest) -> Vec<ColumnReport<'f
     let (table, options) = (&file.table, forest.options());
     let names = NameIndex::new(table.names());
     let mut roles = vec!["feature"; table.width()];
-    let targets = forest.schema().targets().iter().map(|field| (&field.name, "target"));
+    let targets = forest
+        .schema()
+        .fields()
+        .zip(render::roles(forest))
+        .map(|(field, role)| (&field.name, role));
     let ignored = options.ignore.iter().map(|name| (name, "ignored"));
     let (weight, group) = (
         options.weight.iter().map(|name| (name, "weight")),

@@ -4,11 +4,11 @@ use std::io::IsTerminal;
 use std::path::Path;
 
 use shulin::Forest;
-use shulin_report::{Picture, TreeView};
+use shulin_report::TreeView;
 
 use crate::args::{Format, Showing};
-use crate::failure::{Failure, Outcome};
-use crate::session::{Session, check_output};
+use crate::failure::Outcome;
+use crate::session::{Session, check_picture};
 
 /// On a terminal, a larger tree is cut.
 const MOST_TIPS_ON_SCREEN: usize = 100;
@@ -16,9 +16,7 @@ const MOST_TIPS_ON_SCREEN: usize = 100;
 impl Showing {
     /// Refuses a picture's file before any work is done.
     pub fn check(&self, inputs: &[&Path]) -> Outcome {
-        let Some(path) = &self.plot else { return Ok(()) };
-        Picture::is_png(path).map_err(|error| Failure::of_picture(error, path))?;
-        check_output(path, inputs)
+        self.plot.as_ref().map_or(Ok(()), |path| check_picture(path, inputs))
     }
 
     pub fn is_asked_for(&self) -> bool {

@@ -1,20 +1,28 @@
 //! `shulin train`.
 
+use std::path::Path;
+
 use serde_json::json;
 use shulin::{ErrorKind, Options};
+use shulin_io::{Error, read_table};
 use shulin_report::text::page;
 
 use super::learning::Lesson;
 use crate::args::Train;
-use crate::failure::Outcome;
+use crate::failure::{Failure, Outcome};
 use crate::render;
-use crate::session::Session;
+use crate::session::{Session, check_output};
 
 pub fn train(Train { algorithm, learning, sampling }: Train, session: &Session) -> Outcome {
     let mut options = Options::default();
     options.algorithm = algorithm;
+    if let Some(path) = &sampling.in_bag {
+        learning.output.iter().try_for_each(|output| check_output(output, &[path]))?;
+        options.in_bag = Some(read_in_bag(path)?.into());
+    }
     sampling.apply(&mut options);
-    let lesson = Lesson::read(learning, options, session)?;
+    options.trees = options.in_bag.as_ref().map_or(options.trees, |counts| counts.len());
+    let lesson = Lesson::read(learning, options, true, session)?;
     let model = lesson.fit(lesson.options.clone())?;
     lesson.save(&model)?;
 
@@ -48,4 +56,19 @@ pub fn train(Train { algorithm, learning, sampling }: Train, session: &Session) 
             page(&sections)
         },
     )
+}
+
+fn read_in_bag(path: &Path) -> Outcome<Vec<Vec<u32>>> {
+    let table = read_table(path)?;
+    let count = |row, tree| match table.value(row, tree) {
+        count if table.kind(tree).levels().is_none() && f64::from(count as u32) == count => {
+            Ok(count as u32)
+        }
+        _ => {
+            let problem =
+                format!("row {}, column {:?}: it is not a count", row + 1, table.name(tree));
+            Err(Failure::Data(Error::new(problem, "use whole numbers of 0 or more").in_file(path)))
+        }
+    };
+    (0..table.width()).map(|tree| (0..table.rows()).map(|row| count(row, tree)).collect()).collect()
 }

@@ -1,7 +1,7 @@
 //! `shulin tree`: one tree, or one by each of several algorithms.
 
 use serde_json::{Value, json};
-use shulin::{Algorithm, Criterion, Evaluation, Forest, Options, Prune, Steps};
+use shulin::{Algorithm, Evaluation, Forest, Options, Prune, Steps};
 use shulin_io::{Error, Model};
 use shulin_report::text::page;
 use shulin_report::{PruningView, StepsView};
@@ -27,14 +27,12 @@ pub fn tree(mut args: Tree, session: &Session) -> Outcome {
     check(&args)?;
     let is_comparison = args.algorithm.len() > 1;
     let mut options = Options::single_tree();
-    if !is_comparison {
-        options.algorithm = args.algorithm[0];
-    }
+    options.algorithm = args.algorithm[0];
     if args.prune_on.is_some() {
         let prune = &mut args.learning.pruning.prune;
         *prune = Some(prune.filter(|&rule| rule != Prune::ReducedError).unwrap_or(Prune::None));
     }
-    let lesson = Lesson::read(args.learning, options, session)?;
+    let lesson = Lesson::read(args.learning, options, !is_comparison, session)?;
     let table = &lesson.file.table;
     let is_small = table.rows() * table.width() <= MOST_CELLS_VALIDATED && !args.showing.is_bare();
     let is_wanted = args.cross_validate || is_comparison;
@@ -42,8 +40,8 @@ pub fn tree(mut args: Tree, session: &Session) -> Outcome {
     let grow = |&algorithm: &Algorithm| -> Outcome<Grown> {
         let mut options = lesson.options.clone();
         options.algorithm = algorithm;
-        if is_comparison && algorithm.is_multiway() {
-            options.criterion = options.criterion.filter(|&own| own != Criterion::Gini);
+        if is_comparison {
+            options.keep_only_what_applies();
         }
         let mut model = lesson.fit(options)?;
         let forest = &model.forest;
@@ -106,6 +104,8 @@ fn check(Tree { algorithm, learning, showing, prune_on, steps, path, .. }: &Tree
         ("only one tree can be saved, drawn, exported or pruned on a file", "name one `algorithm`")
     } else if showing.is_bare() && (*steps || *path) {
         ("this `format` holds only the tree", "use `json` to get the steps and the path too")
+    } else if *path && learning.time.is_some() {
+        ("a survival tree is not pruned, and so has no `path`", "remove it")
     } else if learning.output.is_some() && learning.output == showing.plot {
         ("the picture would replace the model", "choose another `output`")
     } else {
@@ -137,13 +137,15 @@ impl Grown {
         let forest = self.forest();
         let mut result = lesson.json(forest);
         result["algorithm"] = json!(forest.plan().algorithm);
-        result["cost"] = forest.tree_cost(0, forest.options().log_base).into();
+        if forest.schema().event().is_none() {
+            result["cost"] = forest.tree_cost(0, forest.options().log_base).into();
+            result["pruning"] = PruningView::new(forest).json();
+        }
         result["training"] = render::scores_json(forest, &self.training.forest);
         result["cross_validated"] =
             json!(self.validation.as_ref().map(|own| render::scores_json(forest, &own.forest)));
         result["baseline"] = render::scores_json(forest, &self.training.baseline);
         result["tree"] = showing.view(forest, 0).json();
-        result["pruning"] = PruningView::new(forest).json();
         result["steps"] = json!(self.steps.as_ref().map(|steps| StepsView::new(steps).json()));
         result
     }

@@ -16,6 +16,13 @@ pub struct ColumnReport<'c> {
     pub missing: Option<usize>,
 }
 
+/// The role of each of a model's [fields](shulin::Schema::fields).
+pub fn roles(forest: &Forest) -> impl Iterator<Item = &'static str> {
+    let schema = forest.schema();
+    let answers = if schema.event().is_some() { ["time", "event"] } else { ["target"; 2] };
+    std::iter::repeat_n("feature", schema.features().len()).chain(answers.into_iter().cycle())
+}
+
 pub fn shape(table: &Table) -> String {
     format!("{} and {}", count_of(table.rows(), "row"), count_of(table.width(), "column"))
 }
@@ -80,6 +87,13 @@ fn mean_size(forest: &Forest) -> (f64, f64) {
 pub fn forest(forest: &Forest) -> String {
     let (schema, options, plan) = (forest.schema(), forest.options(), forest.plan());
     let targets = schema.targets().iter().map(|target| match target.kind.levels() {
+        Some(classes)
+            if plan.alpha.is_some()
+                && classes.len() > 2
+                && matches!(target.kind, Kind::Ordered(_)) =>
+        {
+            format!("{} ({} ordered classes)", target.name, classes.len())
+        }
         Some(classes) => format!("{} ({} classes)", target.name, classes.len()),
         None => target.name.clone(),
     });
@@ -96,7 +110,17 @@ pub fn forest(forest: &Forest) -> String {
         ""
     };
     let (leaves, depth) = mean_size(forest);
-    let criterion = plan.criterion.to_string().replace('_', " ");
+    let criterion = match plan.alpha {
+        Some(alpha) if plan.correction => format!("corrected p-values below {alpha}"),
+        Some(alpha) if alpha < 1.0 => format!("p-values below {alpha}"),
+        Some(_) => "smallest p-value".into(),
+        None => plan.criterion.to_string().replace('_', " "),
+    };
+    let replacement = if plan.replace { "with" } else { "without" };
+    let sample = match options.in_bag {
+        Some(_) => "as given".into(),
+        None => format!("{size} {replacement} replacement{strata}"),
+    };
     let splits = format!(
         "Splits:  best of {} of {}, leaves of at least {}",
         plan.mtry,
@@ -116,7 +140,8 @@ pub fn forest(forest: &Forest) -> String {
             "Tree:    {} ({criterion}), {leaves} {noun}{before}, depth {depth}",
             plan.algorithm.title()
         ));
-        lines.extend([splits, cost.trim_end().into()]);
+        lines.push(splits);
+        lines.extend(schema.event().is_none().then(|| cost.trim_end().into()));
     } else {
         let trees = count_of(forest.trees().len(), "tree");
         lines.extend([
@@ -124,10 +149,7 @@ pub fn forest(forest: &Forest) -> String {
                 "Forest:  {trees} ({}, {criterion}{vote}), seed {}",
                 plan.algorithm, options.seed
             ),
-            format!(
-                "Sample:  {size} {} replacement{strata}",
-                if plan.replace { "with" } else { "without" }
-            ),
+            format!("Sample:  {sample}"),
             splits,
             format!("Trees:   {leaves:.1} leaves and depth {depth:.1} on average"),
         ]);
@@ -159,7 +181,8 @@ fn pruning(forest: &Forest) -> Option<String> {
 
 pub fn forest_json(forest: &Forest, columns: &[ColumnReport]) -> Value {
     let column = |ColumnReport { name, role, kind, missing }: &ColumnReport| json!({ "name": name, "role": role, "kind": kind.name(), "levels": kind.levels(), "missing": missing });
-    let (leaves, depth) = mean_size(forest);
+    let ((leaves, depth), mut options) = (mean_size(forest), forest.options().clone());
+    options.in_bag = None;
     json!({
         "task": forest.schema().task(),
         "rows": forest.origin().rows,
@@ -167,7 +190,7 @@ pub fn forest_json(forest: &Forest, columns: &[ColumnReport]) -> Value {
         "trees": forest.trees().len(),
         "mean_leaves": leaves,
         "mean_depth": depth,
-        "options": forest.options(),
+        "options": options,
         "settings": forest.plan(),
     })
 }

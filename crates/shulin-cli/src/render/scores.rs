@@ -1,7 +1,7 @@
 //! Scores, confusion tables and the error curve.
 
 use serde_json::{Map, Value, json};
-use shulin::{ClassScores, Evaluation, Forest, OutOfBag, Scores, Task, count_of};
+use shulin::{ClassScores, Evaluation, Forest, OutOfBag, Scores, SurvivalScores, Task, count_of};
 use shulin_report::text::{number, printable, row, share, table, weight};
 
 const MOST_CLASSES_IN_CONFUSION: usize = 30;
@@ -31,6 +31,7 @@ pub fn out_of_bag(forest: &Forest, results: &OutOfBag) -> String {
         .collect();
     let (label, format): (_, fn(Option<f64>) -> String) = match forest.schema().task() {
         Task::Classification => ("error rate", share),
+        Task::Survival => ("1 − concordance", share),
         _ => ("RMSE", number),
     };
     let heading = ["trees".into()].into_iter().chain(counts.iter().map(usize::to_string)).collect();
@@ -59,11 +60,19 @@ pub fn evaluation(title: &str, forest: &Forest, evaluation: &Evaluation) -> Stri
                 .chain(rows),
             |position| position > 0,
         );
-        let guess = if target.kind.levels().is_some() { "class shares" } else { "mean" };
+        let guess = match scores {
+            Scores::Classes(_) => "class shares",
+            Scores::Survival(_) => "Kaplan-Meier curve",
+            _ => "mean",
+        };
         let (name, count) = (printable(&target.name), count_of(evaluation.rows, "row"));
         sections.push(format!("{title} for {name} on {count} (the baseline always predicts the training {guess})\n{rows}"));
-        if let Scores::Classes(scores) = scores {
-            sections.push(classes(scores));
+        match (scores, baseline) {
+            (Scores::Classes(scores), _) => sections.push(classes(scores)),
+            (Scores::Survival(own), Scores::Survival(baseline)) if !own.times.is_empty() => {
+                sections.push(brier_by_time(own, baseline, evaluation.rows));
+            }
+            _ => {}
         }
     }
     sections.join("\n\n")
@@ -111,6 +120,28 @@ pub fn tree_scores(trees: &[(&Forest, &Evaluation, Option<&Evaluation>)]) -> Str
         format!("Scores for {name} on {rows}{folds}\n{}", table(lines, |position| position > 0))
     };
     first.schema().targets().iter().enumerate().map(section).collect::<Vec<_>>().join("\n\n")
+}
+
+fn brier_by_time(own: &SurvivalScores, baseline: &SurvivalScores, rows: usize) -> String {
+    const MOST_TIMES: usize = 9;
+    let step = own.times.len().div_ceil(MOST_TIMES);
+    let line = |name: &str, values: &[f64], format: fn(f64) -> String| {
+        let shown = values.iter().skip(step - 1).step_by(step).map(|&value| format(value));
+        row([name]).into_iter().chain(shown).collect()
+    };
+    let score = |value| share(Some(value));
+    let lines = [
+        line("time", &own.times, weight),
+        line("model", &own.brier, score),
+        line("baseline", &baseline.brier, score),
+    ];
+    let sample = if own.brier_rows < rows {
+        format!(", on {} of the rows", own.brier_rows)
+    } else {
+        String::new()
+    };
+    let more = if step > 1 { " (--json has every time)" } else { "" };
+    format!("Brier score by time{sample}{more}\n{}", table(lines, |position| position > 0))
 }
 
 fn score(name: &str, value: Option<f64>) -> String {

@@ -4,6 +4,7 @@ mod bad_input;
 mod jobs;
 #[cfg(unix)]
 mod process;
+mod survival;
 mod trees;
 
 use std::path::{Path, PathBuf};

@@ -1,7 +1,9 @@
 //! Everything in a model file but the trees. These types are the format: the engine's may change.
 
 use serde::{Deserialize, Serialize};
-use shulin::{Field, Fingerprint, Forest, Kind, Options, Origin, Runtime, Schema, Tree};
+use shulin::{
+    Field, Fingerprint, Forest, Kind, Options, Origin, Responses, Runtime, Schema, Test, Tree,
+};
 
 use super::Model;
 use crate::error::Result;
@@ -11,6 +13,8 @@ use crate::table::Conventions;
 pub(super) struct Header {
     features: Vec<StoredField>,
     targets: Vec<StoredField>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    event: Option<StoredField>,
     named: bool,
     options: Options,
     rows: usize,
@@ -20,6 +24,9 @@ pub(super) struct Header {
     gapless: Vec<u32>,
     first_tree: usize,
     fingerprint: Option<[u64; 2]>,
+    /// For each tree, if any has tests.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    tests: Vec<Vec<Test>>,
     conventions: Conventions,
     notes: serde_json::Map<String, serde_json::Value>,
 }
@@ -61,11 +68,15 @@ fn convert<A: Clone, B: From<A>>(fields: &[A]) -> Vec<B> {
 
 impl Header {
     pub fn new(Model { forest, conventions, notes }: &Model) -> Self {
-        let (schema, Origin { rows, unused_rows, baseline, gapless, first_tree, fingerprint }) =
+        let (schema, Origin { rows, unused_rows, baseline, gapless, first_tree, fingerprint, .. }) =
             (forest.schema(), forest.origin().clone());
+        let tests = forest.trees().iter().map(|tree| tree.tests.clone());
+        let has_tests = tests.clone().any(|tests| !tests.is_empty());
         Self {
+            tests: tests.filter(|_| has_tests).collect(),
             features: convert(schema.features()),
             targets: convert(schema.targets()),
+            event: schema.event().cloned().map(StoredField::from),
             named: schema.is_named(),
             options: forest.options().clone(),
             rows,
@@ -80,10 +91,22 @@ impl Header {
     }
 
     pub fn schema(&self) -> Result<Schema> {
-        Ok(Schema::new(convert(&self.features), convert(&self.targets), self.named)?)
+        let schema = Schema::new(convert(&self.features), convert(&self.targets), self.named)?;
+        Ok(match self.event.clone() {
+            Some(event) => schema.with_event(event.into())?,
+            None => schema,
+        })
     }
 
-    pub fn into_model(self, schema: Schema, trees: Vec<Tree>, runtime: Runtime) -> Result<Model> {
+    pub fn into_model(
+        self,
+        schema: Schema,
+        mut trees: Vec<Tree>,
+        responses: Option<Responses>,
+        runtime: Runtime,
+    ) -> Result<Model> {
+        trees.iter_mut().zip(self.tests).for_each(|(tree, tests)| tree.tests = tests);
+        let responses = responses.map(Into::into);
         let Self {
             options,
             rows,
@@ -100,7 +123,7 @@ impl Header {
         let forest = Forest::from_parts(
             schema,
             options,
-            Origin { rows, unused_rows, baseline, gapless, first_tree, fingerprint },
+            Origin { rows, unused_rows, baseline, gapless, responses, first_tree, fingerprint },
             trees,
         )?;
         Ok(Model { forest: forest.with_runtime(runtime), conventions, notes })

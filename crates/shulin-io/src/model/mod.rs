@@ -1,6 +1,8 @@
 //! The model file; `docs/model-format.md` describes its bytes.
 
 mod header;
+mod responses;
+mod streams;
 mod trees;
 
 use std::path::Path;
@@ -8,7 +10,8 @@ use std::path::Path;
 use header::Header;
 use serde::{Deserialize, Serialize};
 use shulin::{Forest, Runtime, Workers};
-use trees::PackedBlock;
+use streams::Packed;
+use trees::Streams;
 use twox_hash::XxHash3_64;
 
 use crate::atomic::write_atomically;
@@ -35,11 +38,19 @@ impl From<Forest> for Model {
     }
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Deserialize)]
 struct Body {
     /// JSON, so that a later release can add fields.
     header: String,
-    blocks: Vec<PackedBlock>,
+    blocks: Vec<Streams<Packed>>,
+}
+
+/// Follows the body, in a model that keeps its responses.
+#[derive(Deserialize)]
+struct Appendix {
+    responses: [Packed; 4],
+    /// For each block.
+    members: Vec<[Packed; 3]>,
 }
 
 impl Model {
@@ -63,17 +74,29 @@ impl Model {
     /// The bytes of the model file. They do not depend on threads or processor.
     pub fn to_bytes(&self) -> Result<Vec<u8>> {
         let blocks = trees::split_into_blocks(self.forest.trees());
-        let blocks =
-            Workers::start(self.forest.runtime(), blocks.len())?.map(blocks, trees::pack)?;
+        let workers = Workers::start(self.forest.runtime(), blocks.len())?;
         let header = serde_json::to_string(&Header::new(self)).expect("the header's keys are text");
-        let body = postcard::to_stdvec(&Body { header, blocks }).expect("memory takes any write");
-        Ok([
-            MAGIC.as_slice(),
-            &VERSION.to_le_bytes(),
-            &XxHash3_64::oneshot(&body).to_le_bytes(),
-            &body,
-        ]
-        .concat())
+        let mut bytes = [MAGIC.as_slice(), &VERSION.to_le_bytes(), &[0; 8]].concat();
+        let start = bytes.len();
+        // These are the bytes of a `Body` and an `Appendix`. Packing a few blocks at a time keeps a
+        // large model from being in memory twice more.
+        append(&mut bytes, &(header, blocks.len()));
+        for blocks in blocks.chunks(4 * workers.count()) {
+            workers
+                .map(blocks.iter().copied(), trees::pack)?
+                .iter()
+                .for_each(|own| append(&mut bytes, own));
+        }
+        if let Some(responses) = &self.forest.origin().responses {
+            append(&mut bytes, &(responses::pack(responses), blocks.len()));
+            for blocks in blocks.chunks(4 * workers.count()) {
+                let packed = workers.map(blocks.iter().copied(), responses::pack_members)?;
+                packed.iter().for_each(|own| append(&mut bytes, own));
+            }
+        }
+        let checksum = XxHash3_64::oneshot(&bytes[start..]);
+        bytes[start - 8..start].copy_from_slice(&checksum.to_le_bytes());
+        Ok(bytes)
     }
 
     /// The model in a file's bytes.
@@ -94,14 +117,32 @@ impl Model {
         if version != VERSION || u64::from_le_bytes(*checksum) != XxHash3_64::oneshot(body) {
             return Err(damaged("its checksum does not match, so it was cut short or altered"));
         }
-        let Body { header, blocks } = postcard::from_bytes(body).map_err(damaged)?;
+        let (Body { header, blocks }, rest) = postcard::take_from_bytes(body).map_err(damaged)?;
+        let appendix = (!rest.is_empty()).then(|| postcard::from_bytes::<Appendix>(rest));
+        let appendix = appendix.transpose().map_err(damaged)?;
         let header: Header = serde_json::from_str(&header).map_err(damaged)?;
         let schema = header.schema()?;
-        let blocks = Workers::start(&runtime, blocks.len())?
-            .map(&blocks, |block| trees::unpack(block, &schema))?;
+        let responses =
+            appendix.as_ref().map(|own| responses::unpack(&own.responses)).transpose()?;
+        let mut members = appendix.into_iter().flat_map(|own| own.members);
+        let workers = Workers::start(&runtime, blocks.len())?;
+        let blocks = workers.map(
+            blocks.into_iter().map(|block| (block, members.next())),
+            |(block, members)| {
+                let mut trees = trees::unpack(&block, &schema)?;
+                members
+                    .iter()
+                    .try_for_each(|members| responses::unpack_members(members, &mut trees))?;
+                Ok(trees)
+            },
+        )?;
         let trees = blocks.into_iter().collect::<Result<Vec<_>>>()?.into_iter().flatten().collect();
-        header.into_model(schema, trees, runtime)
+        header.into_model(schema, trees, responses, runtime)
     }
+}
+
+fn append(bytes: &mut Vec<u8>, value: &impl Serialize) {
+    postcard::to_io(value, bytes).expect("memory takes any write");
 }
 
 fn damaged(cause: impl std::fmt::Display) -> Error {

@@ -169,8 +169,11 @@ impl CsvReader {
             date_formats: stored.date_formats.clone(),
         };
         self.read_columns(path.as_ref(), &conventions, |_, index| {
-            let fields =
-                schema.features().iter().chain(if with_targets { schema.targets() } else { &[] });
+            let fields = schema.fields().take(if with_targets {
+                usize::MAX
+            } else {
+                schema.features().len()
+            });
             let positions = index.require_all(fields.clone().map(|field| field.name.as_str()))?;
             let mut wanted = Vec::new();
             for (position, field) in positions.into_iter().zip(fields) {

@@ -20,6 +20,12 @@ fn models() -> Vec<(&'static str, Model)> {
             Target::column("Price"),
         ),
         ("id3", builder().algorithm(Algorithm::Id3), Target::column("Type")),
+        (
+            "conditional",
+            Forest::single_tree().algorithm(Algorithm::Conditional).replace(true),
+            Target::column("Price"),
+        ),
+        ("survival", builder().event_value("Small"), Target::survival("Price", "Type")),
         ("c45", builder().algorithm(Algorithm::C45), Target::column("Type")),
         (
             "two-targets",
@@ -44,7 +50,7 @@ fn saving_and_loading_changes_nothing() {
         let loaded = load(&bytes).unwrap();
         assert_eq!(loaded.to_bytes().unwrap(), bytes, "{name}");
         assert!(
-            (0..3)
+            (0..model.forest.trees().len())
                 .all(|tree| loaded.forest.describe_tree(tree) == model.forest.describe_tree(tree)),
             "{name}"
         );

@@ -9,7 +9,7 @@ use unicode_width::UnicodeWidthChar;
 use super::TreeView;
 use super::layout::{ACROSS, DOWN, Direction, Frame, arrange};
 use crate::picture::{FONT, Picture, colour};
-use crate::text::{number, printable, shorten};
+use crate::text::{number, p_value, printable, shorten};
 
 const MOST_TIPS: usize = 256;
 const WIDEST_TOP_DOWN: f64 = 1100.0;
@@ -93,13 +93,19 @@ impl TreeView<'_> {
         let share = report.value.iter().copied().fold(0.0, f64::max);
         if self.is_tip(node) && self.class_names().is_some() && share < 1.0 && report.weight > 0.0 {
             remark = format!("{}% of {remark}", (share * 100.0).round().min(99.0));
-        } else if !self.is_tip(node) && report.class_weights.is_empty() {
+        } else if !self.is_tip(node) && self.forest.schema().task() == shulin::Task::Regression {
             remark = format!("{} ({remark})", self.prediction(node));
         }
         if self.is_tip(node) {
             remark = format!("({remark})");
         }
         label.extend(self.hidden(node).map(|hidden| format!("({hidden})")));
+        remark.extend(
+            report
+                .test
+                .filter(|_| !self.is_tip(node))
+                .map(|test| format!("; p = {}", p_value(test))),
+        );
         let prediction =
             if self.is_tip(node) { shorten(&self.prediction(node), 24) } else { String::new() };
         Card { node, label, prediction, remark }
@@ -109,8 +115,9 @@ impl TreeView<'_> {
     fn draw_legend(&self, svg: &mut String, width: f64) -> f64 {
         let (mut x, mut y) = (0.0, 34.0);
         if self.nodes[0].class_weights.is_empty() {
+            let shown = if self.forest.schema().event().is_some() { "risk" } else { "prediction" };
             let (low, high) = self.value_range();
-            let key = format!("Bars show the prediction, from {} to {}", number(low), number(high));
+            let key = format!("Bars show the {shown}, from {} to {}", number(low), number(high));
             let _ = write!(svg, r#"<text y="{y}" fill="{GREY}">{key}</text>"#);
             return y;
         }

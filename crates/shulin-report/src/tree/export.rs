@@ -3,7 +3,7 @@
 use std::fmt::Write;
 
 use serde_json::{Value, json};
-use shulin::{Forest, Rule, Split};
+use shulin::{Forest, Rule, Split, Test};
 
 use super::TreeView;
 
@@ -21,7 +21,9 @@ impl TreeView<'_> {
                 ),
                 _ => (self.prediction(number), ", style=rounded"),
             };
-            let lines = [title, self.counts(number)].into_iter().chain(self.hidden(number));
+            let lines = [title, self.counts(number)]
+                .into_iter()
+                .chain(self.hidden(number).or(self.test(number)));
             let label = lines.map(|line| in_dot(&line)).collect::<Vec<_>>().join("\\n");
             let _ = writeln!(text, "  {number} [label=\"{label}\"{style}];");
             if number > 0 {
@@ -55,6 +57,8 @@ impl TreeView<'_> {
                 "value": node.value,
                 "impurity": node.impurity,
                 "prediction": if predictions.len() == 1 { predictions.remove(0) } else { predictions.into() },
+                "median": self.curve(number).and_then(|curve| curve.median()),
+                "test": node.test.map(test_json),
                 "leaves": place.leaves,
                 "split": node.split.as_ref().map(|split| split_json(self.forest, split)),
                 "children": if self.is_tip(number) { &[][..] } else { &node.children },
@@ -67,6 +71,10 @@ impl TreeView<'_> {
             "nodes": self.shown().map(node).collect::<Vec<_>>(),
         })
     }
+}
+
+pub(crate) fn test_json(test: Test) -> Value {
+    json!({ "statistic": test.statistic, "df": test.df, "p_value": test.p_value(), "log_p": test.log_p })
 }
 
 /// `levels` has a list for each child, or null for the one that takes all other levels.

@@ -9,10 +9,10 @@ mod outline;
 use std::cell::OnceCell;
 
 pub(crate) use condition::Condition;
-pub(crate) use export::split_json;
-use shulin::{Forest, NodeReport, Task};
+pub(crate) use export::{split_json, test_json};
+use shulin::{Curve, Forest, NodeReport, Task};
 
-use crate::text::{number, printable, weight};
+use crate::text::{median, number, p_value, printable, weight};
 
 /// A node's classes are counted up to this many; the largest are kept.
 const MOST_CLASSES_COUNTED: usize = 6;
@@ -20,6 +20,7 @@ const MOST_CLASSES_COUNTED: usize = 6;
 /// A tree with its real names and levels. Nodes have their numbers in pre-order, from 0.
 pub struct TreeView<'f> {
     pub(crate) forest: &'f Forest,
+    tree: usize,
     pub(crate) nodes: Vec<NodeReport<'f>>,
     places: Vec<Place>,
     max_depth: Option<usize>,
@@ -54,7 +55,7 @@ impl<'f> TreeView<'f> {
             let below = node.children.iter().map(|&child| places[child].leaves);
             places[number].leaves = below.sum::<usize>().max(1);
         }
-        Self { forest, nodes, places, max_depth: None, value_range: OnceCell::new() }
+        Self { forest, tree, nodes, places, max_depth: None, value_range: OnceCell::new() }
     }
 
     /// Shows no node more than `max_depth` splits below the root, and says what is left out.
@@ -131,7 +132,21 @@ impl<'f> TreeView<'f> {
         self.forest.schema().most_probable(&self.nodes[number].value)
     }
 
+    /// For survival.
+    fn curve(&self, number: usize) -> Option<Curve> {
+        self.forest.node_curve(self.tree, self.nodes[number].leaves.clone())
+    }
+
+    /// The test that chose the feature by which a node is shown split.
+    fn test(&self, number: usize) -> Option<String> {
+        let test = self.nodes[number].test.filter(|_| !self.is_tip(number))?;
+        Some(format!("statistic {}, p = {}", crate::text::number(test.statistic), p_value(test)))
+    }
+
     fn predictions(&self, node: usize) -> Vec<String> {
+        if let Some(curve) = self.curve(node) {
+            return vec![format!("median {}", median(&curve))];
+        }
         let (schema, value) = (self.forest.schema(), &self.nodes[node].value);
         let targets = schema.targets().iter().zip(self.classes(node)).zip(schema.spans());
         let texts = targets.map(|((target, class), span)| match target.kind.levels().zip(class) {
@@ -146,9 +161,12 @@ impl<'f> TreeView<'f> {
     }
 
     fn size(&self, number: usize) -> String {
-        match self.nodes[number].weight {
-            0.0 => "no rows".into(),
-            total => rows(total),
+        match (self.nodes[number].weight, self.curve(number)) {
+            (0.0, _) => "no rows".into(),
+            (total, Some(curve)) => {
+                rows_and_events(total, curve.steps.iter().map(|step| step.events).sum())
+            }
+            (total, None) => rows(total),
         }
     }
 
@@ -179,6 +197,15 @@ impl<'f> TreeView<'f> {
 
 pub(crate) fn rows(total: f64) -> String {
     format!("{} row{}", weight(total), if total == 1.0 { "" } else { "s" })
+}
+
+pub(crate) fn rows_and_events(total: f64, events: f64) -> String {
+    format!(
+        "{}, {} event{}",
+        rows(total),
+        weight(events + 0.0),
+        if events == 1.0 { "" } else { "s" }
+    )
 }
 
 /// The classes that are present, as in `no 2, yes 3`.

@@ -29,8 +29,11 @@ impl TreeView<'_> {
             if self.is_tip(number) {
                 let _ = write!(text, " → {}", self.prediction(number));
             }
-            let hidden = self.hidden(number).map_or(String::new(), |hidden| format!("; {hidden}"));
-            let _ = writeln!(text, "  ({}{hidden})", self.counts(number));
+            let remark = self
+                .hidden(number)
+                .or(self.test(number))
+                .map_or(String::new(), |own| format!("; {own}"));
+            let _ = writeln!(text, "  ({}{remark})", self.counts(number));
         }
         text
     }
@@ -67,9 +70,10 @@ impl TreeView<'_> {
                 none if none.is_empty() => "ALWAYS".into(),
                 all => format!("IF {all} THEN"),
             };
+            let verb = if self.forest.schema().event().is_some() { "has" } else { "=" };
             let answers = targets.iter().zip(self.predictions(number));
             let answers: Vec<String> =
-                answers.map(|(name, own)| format!("{name} = {own}")).collect();
+                answers.map(|(name, own)| format!("{name} {verb} {own}")).collect();
             let hidden = self.hidden(number).map_or(String::new(), |hidden| format!("; {hidden}"));
             let _ = writeln!(
                 text,

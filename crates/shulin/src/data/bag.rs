@@ -8,7 +8,7 @@ use super::codes::RowIds;
 use super::response::Response;
 use crate::vector::{first_bits, load, make_room, store};
 
-/// Within a node, rows of one class are neighbours, in class order: they are loaded that way, and
+/// Within a node, rows of one class are neighbours, in class order, and times ascend: they are loaded that way, and
 /// partitioning is stable. Every array is padded for vector reads.
 #[derive(Default)]
 pub(crate) struct Bag {
@@ -18,8 +18,9 @@ pub(crate) struct Bag {
     rows: Vec<u32>,
     row_limit: usize,
     pub weights: Vec<f64>,
-    /// Empty unless the response is [`Response::Classes`].
+    /// Each row's class, or the label of its time, or nothing.
     pub classes: Vec<u32>,
+    pub has_times: bool,
     pub numbers: Vec<Vec<f64>>,
     narrow_spill: Vec<u32>,
     wide_spill: Vec<f64>,
@@ -37,8 +38,9 @@ pub(crate) struct Portion {
 }
 
 impl Bag {
-    /// Takes the rows of `order` whose weight is positive. `order` must be sorted by class.
-    pub fn fill(&mut self, order: &[u32], weights: &[f64], response: &Response) {
+    /// Takes the rows whose weight is positive.
+    pub fn fill(&mut self, weights: &[f64], response: &Response) {
+        let order = &response.order;
         if self.row_limit != weights.len() {
             *self = Self { row_limit: weights.len(), ..Self::default() };
         }
@@ -51,16 +53,16 @@ impl Bag {
         }
         let rows = &self.rows[..self.len];
         pick(weights, rows, &mut self.weights);
-        match response {
-            Response::Classes(classes) => pick(classes, rows, &mut self.classes),
-            Response::Numbers { columns, .. } => {
-                self.numbers.resize(columns.len(), Vec::new());
-                columns
-                    .iter()
-                    .zip(&mut self.numbers)
-                    .for_each(|(column, picked)| pick(column, rows, picked));
-            }
+        self.has_times = response.unscored_times().is_some();
+        if let Some(labels) = response.classes().or(response.unscored_times()) {
+            pick(labels, rows, &mut self.classes);
         }
+        self.numbers.resize(response.numbers.len(), Vec::new());
+        response
+            .numbers
+            .iter()
+            .zip(&mut self.numbers)
+            .for_each(|(all, picked)| pick(all, rows, picked));
         make_room(&mut self.narrow_spill, self.len);
         make_room(&mut self.wide_spill, self.len);
     }

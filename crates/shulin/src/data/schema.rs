@@ -18,6 +18,8 @@ pub enum Task {
     Classification,
     /// A number.
     Regression,
+    /// The time until an event, which some rows are not followed long enough to show.
+    Survival,
 }
 
 /// The name and meaning of a feature or target.
@@ -41,6 +43,7 @@ impl Field {
 pub struct Schema {
     features: Vec<Field>,
     targets: Vec<Field>,
+    event: Option<Field>,
     named: bool,
     /// Worked out once, since predicting one row should not visit every feature.
     pub(crate) is_all_numeric: bool,
@@ -66,7 +69,27 @@ impl Schema {
         NameIndex::check_distinct(&names)?;
         let is_all_numeric = features.iter().all(|field| field.kind == Kind::Numeric);
         let has_nominal = features.iter().any(|field| matches!(field.kind, Kind::Nominal(_)));
-        Ok(Self { features, targets, named, is_all_numeric, has_nominal })
+        Ok(Self { features, targets, event: None, named, is_all_numeric, has_nominal })
+    }
+
+    /// Makes it a schema for survival, whose one target is the time.
+    pub fn with_event(self, event: Field) -> Result<Self> {
+        if !matches!(&self.targets[..], [Field { kind: Kind::Numeric, .. }]) {
+            return Err(Error::model("survival needs one numeric time"));
+        }
+        let names: Vec<&str> = self.fields().chain([&event]).map(|field| &*field.name).collect();
+        NameIndex::check_distinct(&names)?;
+        Ok(Self { event: Some(event), ..self })
+    }
+
+    /// For survival, the column that says whether a time ended in the event.
+    pub fn event(&self) -> Option<&Field> {
+        self.event.as_ref()
+    }
+
+    /// The features, then the targets, then any event.
+    pub fn fields(&self) -> impl Iterator<Item = &Field> + Clone {
+        self.features.iter().chain(&self.targets).chain(&self.event)
     }
 
     /// The features, in the order that splits number them.
@@ -88,12 +111,15 @@ impl Schema {
     pub fn task(&self) -> Task {
         if self.targets[0].kind.levels().is_some() {
             Task::Classification
+        } else if self.event.is_some() {
+            Task::Survival
         } else {
             Task::Regression
         }
     }
 
     /// How many values a prediction has: all targets' classes side by side, or a number each.
+    /// For survival it is one risk.
     pub fn width(&self) -> usize {
         self.targets.iter().map(Field::width).sum()
     }

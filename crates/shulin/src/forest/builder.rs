@@ -50,6 +50,9 @@ impl ForestBuilder {
         min_split: impl Into<Size> => Some(min_split.into());
         min_leaf_weight: f64 => min_leaf_weight;
         min_gain: f64 => min_gain;
+        alpha: f64 => Some(alpha);
+        correction: bool => Some(correction);
+        min_share: f64 => min_share;
         max_depth: usize => Some(max_depth);
         max_leaves: usize => Some(max_leaves);
         ccp_alpha: f64 => ccp_alpha;
@@ -62,15 +65,23 @@ impl ForestBuilder {
         folds: usize => folds;
         holdout: f64 => holdout;
         log_base: LogBase => log_base;
-        replace: bool => replace;
+        replace: bool => Some(replace);
         sample_size: impl Into<Size> => Some(sample_size.into());
         vote: Vote => vote;
         weight: impl Into<String> => Some(weight.into());
         class_weight: ClassWeight => Some(class_weight);
         strata: impl Into<String> => Some(strata.into());
         group: impl Into<String> => Some(group.into());
+        event_value: impl Into<String> => Some(event_value.into());
+        keep_responses: bool => Some(keep_responses);
         skip_missing_targets: bool => skip_missing_targets;
         allow_one_class: bool => allow_one_class;
+    }
+
+    /// Sets [`Options::in_bag`], and with it the number of trees.
+    pub fn in_bag(mut self, counts: Vec<Vec<u32>>) -> Self {
+        (self.options.trees, self.options.in_bag) = (counts.len(), Some(counts.into()));
+        self
     }
 
     /// Adds to [`Options::monotone`].

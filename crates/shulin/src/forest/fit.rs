@@ -44,6 +44,7 @@ impl ForestBuilder {
         mut warnings: Vec<Warning>,
     ) -> Result<Forest> {
         let (options, width) = (&self.options, schema.features().len());
+        options.check_given_trees(first_tree)?;
         let training = Training::new(table, &schema, options)?;
         training.check_targets(&schema, options)?;
         warnings.extend(training.truth.warnings());
@@ -54,7 +55,7 @@ impl ForestBuilder {
         let alone = Workers::start(&self.runtime, 1)?;
         let (outer, inner) =
             if options.trees > 1 { (&workers, &alone) } else { (&alone, &workers) };
-        let (raised, fingerprint, gapless) =
+        let (raised, fingerprint, gapless, responses) =
             Nursery::open(&features, &schema, options, &training, &workers, |nursery| {
                 let scratch = || (Grower::new(&nursery.problem), Sample::default(), Vec::new());
                 let raised = outer.map_reusing(
@@ -69,7 +70,7 @@ impl ForestBuilder {
                 )?;
                 let codes = nursery.problem.codes;
                 let gapless = (0..width as u32).filter(|&at| !codes.features[at as usize].has_gaps);
-                Ok((raised, codes.fingerprint, gapless.collect()))
+                Ok((raised, codes.fingerprint, gapless.collect(), nursery.responses.cloned()))
             })?;
         let (trees, mut prunings): (Vec<_>, Vec<_>) = raised.into_iter().unzip();
 
@@ -82,6 +83,7 @@ impl ForestBuilder {
                 .collect(),
             baseline: training.baseline(&schema),
             gapless,
+            responses,
             first_tree,
             fingerprint,
         };

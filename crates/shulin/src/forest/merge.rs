@@ -46,8 +46,16 @@ impl Forest {
         if !parts.is_sorted_by(|earlier, later| later.continues(earlier)) {
             origin.fingerprint = None;
         }
+        if parts.iter().any(|part| part.origin.responses != last.origin.responses) {
+            origin.responses = None;
+        }
+        if last.schema.event().is_some() && origin.responses.is_none() {
+            let problem = "survival forests can only be merged if they were grown on the same rows";
+            return Err(Error::data(problem, "fit one forest to all rows"));
+        }
         let trees: Vec<_> = parts.iter().flat_map(|part| part.trees.iter().cloned()).collect();
-        let options = Options { trees: trees.len(), ..last.options.clone() };
+        let in_bag = last.options.in_bag.clone().filter(|_| origin.fingerprint.is_some());
+        let options = Options { trees: trees.len(), in_bag, ..last.options.clone() };
         let plan = Plan::new(&options, &last.schema, origin.rows)?;
         Ok(Self { options, plan, trees, origin, pruning: None, ..last.clone() })
     }
@@ -78,6 +86,8 @@ impl Forest {
         let sampling =
             |forest: &Self| (forest.options.seed, forest.plan.replace, forest.plan.sample_size);
         sampling(self) == sampling(earlier)
+            && self.options.in_bag == earlier.options.in_bag
+            && self.plan.alpha.is_some() == earlier.plan.alpha.is_some()
             && self.origin.first_tree == earlier.origin.first_tree + earlier.trees.len()
     }
 }
@@ -98,6 +108,7 @@ fn pooled_origin(parts: &[Forest]) -> Origin {
         unused_rows: Vec::new(),
         baseline,
         gapless: parts[0].origin.gapless.iter().copied().filter(is_gapless).collect(),
+        responses: None,
         first_tree: parts[0].origin.first_tree,
         fingerprint: None,
     }

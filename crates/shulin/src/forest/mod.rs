@@ -2,6 +2,7 @@
 
 mod builder;
 mod fit;
+mod membership;
 mod merge;
 mod nursery;
 mod pruned;
@@ -18,13 +19,13 @@ pub use roles::Target;
 pub(crate) use sample::Sample;
 pub(crate) use training::Training;
 
-use crate::data::Schema;
+use crate::data::{Responses, Schema, Task};
 use crate::error::{Error, Result, Warning};
 use crate::options::{Options, Plan};
 use crate::runtime::{Runtime, Workers};
 use crate::tree::{NodeReport, Tree};
 
-/// A trained forest. It holds no training rows.
+/// A trained forest. It holds no training features, and the responses only as [`Origin`] says.
 #[derive(Clone, Debug)]
 pub struct Forest {
     pub(crate) schema: Arc<Schema>,
@@ -48,6 +49,8 @@ pub struct Origin {
     pub baseline: Vec<f64>,
     /// The features that were never missing, ascending.
     pub gapless: Vec<u32>,
+    /// See [`Options::keep_responses`].
+    pub responses: Option<Arc<Responses>>,
     /// The number of the forest's first tree; see [`ForestBuilder::first_tree`].
     pub first_tree: usize,
     /// `None` if the trees' samples cannot be drawn again, as after merging unlike forests.
@@ -105,7 +108,18 @@ impl Forest {
             && origin.baseline.len() == schema.width()
             && origin.first_tree <= u32::MAX as usize
             && (1..=u32::MAX as usize).contains(&origin.rows);
-        if !fits || !trees.iter().all(|tree| tree.fits(&schema)) {
+        let is_survival = schema.task() == Task::Survival;
+        let has_its_members = |tree: &Tree| match &origin.responses {
+            None => !is_survival && tree.members.leaves() == 0,
+            Some(responses) => tree.members.fit(tree.leaf_count(), responses.rows.len()),
+        };
+        let fits = fits
+            && options.check_given_trees(origin.first_tree).is_ok()
+            && origin
+                .responses
+                .as_ref()
+                .is_none_or(|own| own.fit(origin.table_rows(), is_survival));
+        if !fits || !trees.iter().all(|tree| tree.fits(&schema) && has_its_members(tree)) {
             return Err(Error::model("its parts do not fit together"));
         }
         if plan.algorithm.shares_gaps() {
@@ -128,6 +142,13 @@ impl Forest {
     /// instructions that grew it.
     pub fn with_runtime(self, runtime: Runtime) -> Self {
         Self { runtime, ..self }
+    }
+
+    /// The forest for saving without its training responses, and so without neighbour weights.
+    pub fn without_responses(mut self) -> Result<Self> {
+        (self.origin.responses, self.options.keep_responses) = (None, Some(false));
+        self.options.check_task(self.schema.task())?;
+        Ok(self)
     }
 
     /// How its predictions and analyses are run.

@@ -2,10 +2,11 @@
 
 use std::sync::Arc;
 
+use super::membership::Membership;
 use super::sample::Sample;
 use super::weights::balance;
 use super::{Forest, Training};
-use crate::data::{Codes, Features, Field, Need, Response, Schema, Table};
+use crate::data::{Codes, Features, Field, Need, Response, Responses, Schema, Table};
 use crate::error::{Error, Result};
 use crate::grow::{Grower, Step, Tracing};
 use crate::options::{Algorithm, ClassWeight, Cost, Options, Prune};
@@ -34,8 +35,8 @@ pub(crate) struct Nursery<'n> {
     pub problem: Problem<'n>,
     options: &'n Options,
     pub training: &'n Training,
-    /// The rows, sorted by class.
-    order: Vec<u32>,
+    pub responses: Option<&'n Arc<Responses>>,
+    membership: Option<Membership<'n>>,
 }
 
 /// The rows of a tree dealt into parts, of which each is held out in turn.
@@ -103,20 +104,22 @@ impl<'n> Nursery<'n> {
         let plan = &training.plan;
         let need = |field: &Field| match plan.algorithm {
             _ if plan.splits_levels(&field.kind) => Need::Values,
-            Algorithm::C45 => Need::Values,
+            Algorithm::C45 | Algorithm::Conditional => Need::Values,
             Algorithm::Extra => Need::Spacing,
             _ => Need::Order,
         };
         let needs: Vec<Need> = schema.features().iter().map(need).collect();
         let codes = &Codes::new(features, &needs, workers)?;
-        let response = &Response::new(&training.truth, schema);
-        let mut order: Vec<u32> = (0..features.rows as u32).collect();
-        if let Some(classes) = response.classes() {
-            order.sort_by_key(|&row| classes[row as usize]);
-        }
+        let Training { truth, weights, .. } = training;
+        let response =
+            &Response::new(truth, weights, schema, plan.algorithm == Algorithm::Conditional);
+        let responses =
+            plan.keep_responses.then(|| Arc::new(Responses::new(truth, weights, &response.order)));
+        let membership =
+            responses.as_ref().map(|own| Membership::new(own, response, features.rows));
         let (level, progress) = (workers.level, workers.progress);
-        let problem = Problem { schema, plan, features, codes, response, level, progress };
-        work(&Nursery { problem, options, training, order })
+        let problem = Problem { schema, plan, features, codes, truth, response, level, progress };
+        work(&Nursery { problem, options, training, responses: responses.as_ref(), membership })
     }
 
     /// Sets the weights of a tree's rows, and returns its seed.
@@ -170,12 +173,18 @@ impl<'n> Nursery<'n> {
     }
 
     /// The tree before pruning, and the arithmetic of its nodes.
-    pub fn trace(&self, weights: &[f64], seed: u64, tracing: Tracing) -> Result<(Tree, Vec<Step>)> {
+    pub fn trace(
+        &self,
+        weights: &[f64],
+        seed: u64,
+        tracing: Tracing,
+    ) -> Result<(Arc<Tree>, Vec<Step>)> {
         let (parts, mut grower) =
             (self.parts_for_pruning(weights, seed)?, Grower::new(&self.problem));
-        let weights = parts.as_ref().map_or(weights, |(kept, _)| kept);
-        grower.bag.fill(&self.order, weights, self.problem.response);
-        grower.trace(seed, tracing)
+        grower.trace(tracing);
+        let tree =
+            self.grow(&mut grower, parts.as_ref().map_or(weights, |(kept, _)| kept), seed)?;
+        Ok((tree, grower.into_steps()))
     }
 
     pub fn folds(&self, weights: &[f64], seed: u64) -> Result<Folds> {
@@ -213,8 +222,10 @@ impl<'n> Nursery<'n> {
     }
 
     fn grow(&self, grower: &mut Grower, weights: &[f64], seed: u64) -> Result<Arc<Tree>> {
-        grower.bag.fill(&self.order, weights, self.problem.response);
-        grower.grow(seed).map(Arc::new)
+        grower.bag.fill(weights, self.problem.response);
+        let mut tree = grower.grow(seed)?;
+        self.membership.iter().for_each(|own| own.enrol(&mut tree, &grower.bag));
+        Ok(Arc::new(tree))
     }
 
     fn held_out<'h>(&'h self, weights: &'h [f64]) -> HeldOut<'h> {

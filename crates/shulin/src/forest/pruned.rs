@@ -46,6 +46,12 @@ impl Forest {
     /// Reduced-error pruning: the forest without the splits that do not lower a tree's error on
     /// `held_out`, which has the target and was not trained on. It has no out-of-bag results.
     pub fn prune_on(&self, held_out: &Table) -> Result<Self> {
+        if self.schema.event().is_some() {
+            return Err(Error::data(
+                "a survival tree is not pruned",
+                "raise `min_leaf`, or grow a conditional tree",
+            ));
+        }
         let (features, truth) =
             (Features::bind(held_out, &self.schema)?, self.bind_truth(held_out)?);
         if truth.weights.iter().all(|&weight| weight == 0.0) {

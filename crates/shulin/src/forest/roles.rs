@@ -16,17 +16,26 @@ const MOST_DOUBTFUL_CODES: usize = 30;
 
 /// The column or columns to predict.
 #[derive(Clone, Debug)]
-pub struct Target(Vec<String>);
+pub struct Target {
+    columns: Vec<String>,
+    event: Option<String>,
+}
 
 impl Target {
     /// One column: classes if it holds text, and usually numbers otherwise (see [`Options::task`]).
     pub fn column(name: impl Into<String>) -> Self {
-        Self(vec![name.into()])
+        Self::columns([name])
     }
 
     /// Several columns, all of classes or all of numbers, predicted by the same trees.
     pub fn columns<T: Into<String>>(names: impl IntoIterator<Item = T>) -> Self {
-        Self(names.into_iter().map(Into::into).collect())
+        Self { columns: names.into_iter().map(Into::into).collect(), event: None }
+    }
+
+    /// A time, and a column that is 1 or true where it ended in the event, and 0 or false where the
+    /// row was censored. For other codes see [`Options::event_value`].
+    pub fn survival(time: impl Into<String>, event: impl Into<String>) -> Self {
+        Self { event: Some(event.into()), ..Self::column(time) }
     }
 }
 
@@ -38,12 +47,13 @@ pub(super) struct Roles {
 }
 
 impl Roles {
-    pub fn assign(table: &Table, Target(targets): &Target, options: &Options) -> Result<Self> {
+    pub fn assign(table: &Table, target: &Target, options: &Options) -> Result<Self> {
         let names = NameIndex::new(table.names());
         let targets: Vec<usize> =
-            targets.iter().map(|name| names.require(name)).collect::<Result<_>>()?;
+            target.columns.iter().map(|name| names.require(name)).collect::<Result<_>>()?;
+        let event = target.event.as_ref().map(|name| names.require(name)).transpose()?;
         let mut is_feature = vec![true; table.width()];
-        targets.iter().for_each(|&target| is_feature[target] = false);
+        targets.iter().chain(&event).for_each(|&target| is_feature[target] = false);
         for name in options.weight.iter().chain(&options.group).chain(&options.ignore) {
             is_feature[names.require(name)?] = false;
         }
@@ -51,6 +61,9 @@ impl Roles {
             (0..table.width()).filter(|&column| is_feature[column]).collect();
         let refusal = match (table.rows(), positions.len()) {
             _ if targets.is_empty() => Some(("no target was named", "name the column to predict")),
+            _ if event == Some(targets[0]) => {
+                Some(("the time and the event are one column", "name two"))
+            }
             (0, _) => Some(("the table has no rows", "add rows below the column names")),
             (_, 0) => Some((
                 "no column is left to learn from",
@@ -69,8 +82,16 @@ impl Roles {
         }
 
         let mut warnings = Vec::new();
-        let task =
-            options.implied_task().unwrap_or_else(|| guess_task(table, &targets, &mut warnings));
+        let task = match (event, options.task, options.implied_task()) {
+            (Some(_), None | Some(Task::Survival), _) => Task::Survival,
+            (Some(_), ..) | (None, _, Some(Task::Survival)) => {
+                let problem = "survival, and only survival, takes a time and an event";
+                return Err(Error::option("task", problem, "name both, or one target"));
+            }
+            (None, _, implied) => {
+                implied.unwrap_or_else(|| guess_task(table, &targets, &mut warnings))
+            }
+        };
         options.check_task(task)?;
         let identifiers = find_identifiers(table).into_iter();
         let used = identifiers.filter(|identifier| {
@@ -85,8 +106,11 @@ impl Roles {
             .iter()
             .map(|&column| target_field(table, column, task))
             .collect::<Result<_>>()?;
-        let schema =
+        let mut schema =
             Schema::new(positions.iter().map(feature).collect(), targets, !table.is_positional())?;
+        if let Some(event) = &event {
+            schema = schema.with_event(feature(event))?;
+        }
         warnings.extend(doubts_about_levels(&schema));
         Ok(Self { schema, positions, warnings })
     }
@@ -144,7 +168,13 @@ fn target_field(table: &Table, column: usize, task: Task) -> Result<Field> {
                 "predict a number, such as days since a start",
             );
         }
-        (Task::Regression, Kind::Numeric) => Kind::Numeric,
+        (Task::Regression | Task::Survival, Kind::Numeric) => Kind::Numeric,
+        (Task::Survival, _) => {
+            return refuse(
+                "a time must be a number".into(),
+                "give it as days, or another unit, since the start",
+            );
+        }
         (Task::Regression, _) => {
             return refuse(
                 "regression needs numbers, but the target holds categories".into(),

@@ -1,10 +1,12 @@
 //! Draws each tree's rows. A *unit* is what is drawn: a row, or a group of rows.
 
+use std::sync::Arc;
+
 use rustc_hash::FxHashMap;
 
 use crate::data::{BoundColumn, NameIndex, Table, combine_hashes};
 use crate::error::{Error, Result};
-use crate::options::{Options, Plan, Size};
+use crate::options::{Algorithm, Options, Plan, Size};
 use crate::random::Stream;
 
 /// Which rows are drawn together, and which apart.
@@ -58,6 +60,38 @@ impl Units {
         Ok(Self { rows, groups, strata })
     }
 
+    fn check_given(&self, in_bag: &[Vec<u32>], options: &Options) -> Result<()> {
+        const MOST_DRAWS: u32 = 10_000;
+        let refuse = |problem: String, remedy| Err(Error::option("in_bag", problem, remedy));
+        if options.strata.is_some() || options.group.is_some() {
+            return refuse(
+                "samples that are given cannot have strata or groups".into(),
+                "do without one or the other",
+            );
+        }
+        for (counts, tree) in in_bag.iter().zip(1..) {
+            if counts.len() != self.rows {
+                let problem = format!(
+                    "tree {tree} has {} counts, but there are {} rows",
+                    counts.len(),
+                    self.rows
+                );
+                return refuse(problem, "give each tree a count for every row");
+            } else if counts.iter().any(|&count| count > MOST_DRAWS) {
+                return refuse(
+                    format!("tree {tree} has a count above {MOST_DRAWS}"),
+                    "put large weights in `weight`",
+                );
+            } else if self.strata.iter().flatten().all(|&row| counts[row as usize] == 0) {
+                return refuse(
+                    format!("tree {tree} has no row with a target and a weight"),
+                    "give it some",
+                );
+            }
+        }
+        Ok(())
+    }
+
     pub fn of_rows(rows: usize, used: Vec<u32>) -> Self {
         Self { rows, groups: None, strata: vec![used] }
     }
@@ -86,6 +120,7 @@ pub(crate) struct Sampler {
     draws: Vec<usize>,
     replace: bool,
     seed: u64,
+    in_bag: Option<Arc<Vec<Vec<u32>>>>,
 }
 
 /// How often each row is in one tree's sample, and scratch for drawing it.
@@ -96,10 +131,15 @@ pub(crate) struct Sample {
 }
 
 impl Sampler {
-    pub fn new(units: Units, plan: &Plan, seed: u64) -> Result<Self> {
+    pub fn new(units: Units, plan: &Plan, options: &Options) -> Result<Self> {
+        options.in_bag.iter().try_for_each(|counts| units.check_given(counts, options))?;
         let available: usize = units.strata.iter().map(Vec::len).sum();
         let wanted = match plan.sample_size {
             Size::Count(count) => count,
+            // As party rounds.
+            Size::Fraction(fraction) if plan.algorithm == Algorithm::Conditional => {
+                (fraction * available as f64 - 1e-9).ceil() as usize
+            }
             Size::Fraction(fraction) => (fraction * available as f64) as usize,
         };
         if wanted > available * if plan.replace { 100 } else { 1 } || wanted > u32::MAX as usize {
@@ -117,7 +157,8 @@ impl Sampler {
             draws: units.strata.iter().map(share).collect(),
             units,
             replace: plan.replace,
-            seed,
+            seed: options.seed,
+            in_bag: options.in_bag.clone(),
         })
     }
 
@@ -143,6 +184,9 @@ impl Sampler {
 
     /// Whether every tree gets every row.
     pub fn takes_everything(&self) -> bool {
+        if let Some(in_bag) = &self.in_bag {
+            return !in_bag.iter().any(|counts| counts.contains(&0));
+        }
         !self.replace
             && self.units.strata.iter().zip(&self.draws).all(|(units, &draws)| draws == units.len())
     }
@@ -159,6 +203,10 @@ impl Sampler {
         let mut stream = Stream::for_tree(self.seed, tree);
         let root_seed = stream.next_seed();
         counts.clear();
+        if let Some(in_bag) = &self.in_bag {
+            counts.extend(&in_bag[tree]);
+            return root_seed;
+        }
         counts.resize(self.units.rows, 0);
         for (units, &draws) in self.units.strata.iter().zip(&self.draws) {
             if self.replace && units.len() == counts.len() {

@@ -38,7 +38,7 @@ impl Forest {
             Sampler::new(
                 Units::of_rows(self.origin.table_rows(), used.collect()),
                 &self.plan,
-                self.options.seed,
+                &self.options,
             )?
         };
         workers.map(0..self.trees.len(), |tree| sampler.counts(self.origin.first_tree + tree))
@@ -48,7 +48,29 @@ impl Forest {
     pub(crate) fn bind_truth(&self, table: &Table) -> Result<Truth> {
         let is_there = |name: &&str| NameIndex::new(table.names()).find(name).is_some();
         let weight = self.options.weight.as_deref().filter(is_there);
-        Truth::bind(table, &self.schema, weight, self.options.skip_missing_targets)
+        Truth::bind(
+            table,
+            &self.schema,
+            weight,
+            self.options.skip_missing_targets,
+            self.options.event_value.as_deref(),
+        )
+    }
+
+    pub(crate) fn check_training_features(&self, fingerprint: u64) -> Result<()> {
+        let is_same = fingerprint == self.fingerprint()?.features;
+        is_same.then_some(()).ok_or_else(|| self.refuse_other_table("features"))
+    }
+
+    fn refuse_other_table(&self, what: &str) -> Error {
+        let remedy = match self.options.single_tree {
+            true => "give the training rows unchanged and in the same order",
+            false => "give the training rows unchanged and in the same order, or do without `oob`",
+        };
+        Error::data(
+            format!("this needs the training table, but the {what} of this one differ"),
+            remedy,
+        )
     }
 
     fn fingerprint(&self) -> Result<Fingerprint> {
@@ -59,8 +81,9 @@ impl Forest {
 
 impl Training {
     pub(super) fn new(table: &Table, schema: &Schema, options: &Options) -> Result<Self> {
+        let (weight, event_value) = (options.weight.as_deref(), options.event_value.as_deref());
         let mut truth =
-            Truth::bind(table, schema, options.weight.as_deref(), options.skip_missing_targets)?;
+            Truth::bind(table, schema, weight, options.skip_missing_targets, event_value)?;
         if !truth.unknown_classes.is_empty() {
             let classes = quote_some(truth.unknown_classes.iter().map(String::as_str));
             return Err(Error::data(
@@ -85,7 +108,7 @@ impl Training {
         let units = Units::new(table, options, &weights)?;
         let fingerprint = combine_hashes([truth.fingerprint(), units.fingerprint()]);
         Ok(Self {
-            sampler: Sampler::new(units, &plan, options.seed)?,
+            sampler: Sampler::new(units, &plan, options)?,
             truth,
             weights,
             rows,
@@ -101,24 +124,10 @@ impl Training {
         features: &Features,
         workers: &Workers,
     ) -> Result<Self> {
-        let expected = forest.fingerprint()?;
-        let refuse = |what: &str| {
-            let problem =
-                format!("this needs the training table, but the {what} of this one differ");
-            let remedy = match forest.options.single_tree {
-                true => "give the training rows unchanged and in the same order",
-                false => {
-                    "give the training rows unchanged and in the same order, or do without `oob`"
-                }
-            };
-            Err(Error::data(problem, remedy))
-        };
-        if Codes::fingerprint_of(features, workers)? != expected.features {
-            return refuse("features");
-        }
+        forest.check_training_features(Codes::fingerprint_of(features, workers)?)?;
         let training = Self::new(table, &forest.schema, &forest.options)?;
-        if training.fingerprint != expected.sampling {
-            return refuse("targets, weights, strata or groups");
+        if training.fingerprint != forest.fingerprint()?.sampling {
+            return Err(forest.refuse_other_table("targets, weights, strata or groups"));
         }
         Ok(training)
     }
@@ -138,6 +147,15 @@ impl Training {
                         problem,
                         "add rows of another class, or choose another target",
                     ));
+                }
+            } else if let Some(event) = schema.event() {
+                if !used.any(|row| self.truth.events[row]) {
+                    let problem = match &options.event_value {
+                        Some(value) => format!("no row has the event {value:?}"),
+                        None => "no row has an event".into(),
+                    };
+                    let remedy = "if another value means the event, name it with `event_value`";
+                    return Err(Error::data(problem, remedy).in_column(&event.name));
                 }
             } else if self.plan.criterion == Criterion::Poisson {
                 let remedy = "choose another `criterion`";
@@ -168,6 +186,7 @@ impl Training {
                     .iter()
                     .map(|weight| weight / total)
                     .collect(),
+                Task::Survival => vec![0.0],
                 Task::Regression => {
                     let used = values.iter().zip(weights).filter(|(_, weight)| **weight > 0.0);
                     vec![used.map(|(value, weight)| weight / total * value).sum()]

@@ -3,20 +3,23 @@
 mod best_first;
 mod output;
 mod steps;
+mod tracing;
 
 use std::ops::Range;
 use std::rc::Rc;
 
 use output::{Output, Summary};
-pub(crate) use steps::Tracing;
 pub use steps::{Candidate, Group, Information, Step, Stop, Verdict};
+pub(crate) use tracing::Tracing;
 
-use crate::data::{Bag, Portion, Response};
+use crate::data::{Bag, Portion};
 use crate::error::Result;
 use crate::options::{Algorithm, Criterion, Direction};
 use crate::random::Stream;
-use crate::split::{Among, Boundary, Found, Limits, Problem, SLACK, Searcher, Site, Surveyor};
-use crate::tree::{Divider, Rule, Tree};
+use crate::split::{
+    Among, Finding, Found, Limits, LogRankScores, Problem, SLACK, Searcher, Site, Surveyor,
+};
+use crate::tree::{Divider, Tree};
 
 /// A node that has rows but has not been looked at. What grows from it depends on nothing else,
 /// so the order in which nodes are taken changes no split.
@@ -46,6 +49,7 @@ pub(crate) struct Grower<'p> {
     pub bag: Bag,
     searcher: Searcher<'p>,
     surveyor: Surveyor,
+    log_rank: LogRankScores,
     pub divider: Divider<'p>,
     /// Of the node that was last looked at.
     summary: Summary,
@@ -63,6 +67,7 @@ impl<'p> Grower<'p> {
             bag: Bag::default(),
             searcher: Searcher::new(problem),
             surveyor: Surveyor::new(problem),
+            log_rank: LogRankScores::default(),
             divider: Divider::new(problem.features, problem.plan.algorithm.shares_gaps()),
             summary: Summary::default(),
             output: Output::new(problem),
@@ -85,10 +90,13 @@ impl<'p> Grower<'p> {
         self.output.finish()
     }
 
-    /// Grows the tree that [`grow`](Self::grow) would, and returns the arithmetic of its nodes.
-    pub fn trace(mut self, seed: u64, tracing: Tracing) -> Result<(Tree, Vec<Step>)> {
+    /// From now on, records the arithmetic of the nodes. That changes no tree.
+    pub fn trace(&mut self, tracing: Tracing) {
         (self.tracing, self.surveyor.shows_all) = (Some(tracing), true);
-        Ok((self.grow(seed)?, self.output.steps))
+    }
+
+    pub fn into_steps(self) -> Vec<Step> {
+        self.output.steps
     }
 
     fn grow_depth_first(&mut self, root: Bud) -> Result<()> {
@@ -136,7 +144,7 @@ impl<'p> Grower<'p> {
             true => totals.weight < plan.min_split as f64 - SLACK,
             false => totals.rows < plan.min_split,
         };
-        if totals.is_pure() {
+        if totals.is_pure() && !self.bag.has_times {
             Some(Stop::Pure)
         } else if is_too_small || totals.weight < 2.0 * self.limits(bud).min_weight {
             Some(Stop::TooFewRows)
@@ -154,21 +162,40 @@ impl<'p> Grower<'p> {
 
     #[inline]
     fn choose(&mut self, bud: &Bud) -> Result<std::result::Result<Found, Stop>> {
-        let (algorithm, totals) = (self.problem.plan.algorithm, &self.summary.totals);
-        let site = Site { rows: bud.rows.clone(), totals, limits: self.limits(bud) };
-        let (_, mut stream) = bud.streams();
-        let found = if algorithm == Algorithm::C45 {
-            self.surveyor.survey(&mut self.searcher, &mut self.bag, &site, &mut stream)?;
-            let is_allowed = self.surveyor.proposals.iter().any(|proposal| proposal.is_allowed());
-            let found = self.surveyor.choose_by_ratio(self.problem, self.tree_weight);
-            found.ok_or(if is_allowed { Stop::NoGain } else { Stop::NoSplit })
-        } else {
-            self.searcher.search(&self.bag, &site, Among::Drawn, &mut stream)?.ok_or(Stop::NoSplit)
+        let (algorithm, limits, (_, mut stream)) =
+            (self.problem.plan.algorithm, self.limits(bud), bud.streams());
+        let has_times = self.bag.has_times;
+        if has_times && !self.log_rank.measure(self.problem.level, &self.bag, bud.rows.clone()) {
+            return Ok(Err(Stop::NoEvents));
+        }
+        let site = site_of(bud, limits, &self.summary, has_times.then_some(&self.log_rank));
+        let (searcher, surveyor, bag) = (&mut self.searcher, &mut self.surveyor, &mut self.bag);
+        let totals = site.totals;
+        let found = match algorithm {
+            _ if totals.is_pure() => Err(Stop::Pure),
+            Algorithm::C45 => {
+                surveyor.survey(searcher, bag, &site, &mut stream)?;
+                let is_allowed = surveyor.proposals.iter().any(|proposal| proposal.is_allowed());
+                let found = surveyor.choose_by_ratio(self.problem, self.tree_weight);
+                found.ok_or(if is_allowed { Stop::NoGain } else { Stop::NoSplit })
+            }
+            Algorithm::Conditional => {
+                match surveyor.choose_by_test(searcher, bag, &site, &mut stream)? {
+                    Finding::Split(found, test) => {
+                        self.summary.test = self.problem.plan.single_tree.then_some(test);
+                        return Ok(Ok(found));
+                    }
+                    Finding::NotSignificant => Err(Stop::NotSignificant),
+                    Finding::NoCut => Err(Stop::NoSplit),
+                }
+            }
+            _ => searcher.search(bag, &site, Among::Drawn, &mut stream)?.ok_or(Stop::NoSplit),
         };
         Ok(match found {
             Ok(found) if algorithm == Algorithm::Id3 && found.gain < SLACK * totals.weight => {
                 Err(Stop::NoGain)
             }
+            Ok(found) if has_times && found.gain == 0.0 => Err(Stop::NoGain),
             // The slack lets a gain that equals the limit pass, whichever way it was rounded.
             Ok(found) if found.gain < self.min_gain * (1.0 - 1e-9) => Err(Stop::MinGain),
             other => other,
@@ -178,13 +205,9 @@ impl<'p> Grower<'p> {
     #[inline]
     fn divide(&mut self, bud: &Bud, found: &Found, buds: &mut Vec<Bud>) {
         let Problem { plan, level, .. } = *self.problem;
-        let is_marked = !matches!(found.boundary, Boundary::Rule(Rule::EachLevel { .. }))
-            && plan.algorithm != Algorithm::C45;
-        if !is_marked {
-            return self.divide_by_rule(bud, found, buds);
-        }
+        let Some(left_rows) = found.left_rows else { return self.divide_by_rule(bud, found, buds) };
         self.bag.partition(level, bud.rows.clone(), &self.searcher.goes_left);
-        let (middle, (seeds, _)) = (bud.rows.start + found.left_rows, bud.streams());
+        let (middle, (seeds, _)) = (bud.rows.start + left_rows, bud.streams());
         let mut left = bud.child(bud.rows.start..middle, seeds[0], self.bag.len);
         let mut right = bud.child(middle..bud.rows.end, seeds[1], self.bag.len);
         if let Some([left_value, right_value]) = found.values {
@@ -232,14 +255,22 @@ impl Bud {
     }
 }
 
+#[inline]
+fn site_of<'s>(
+    bud: &Bud,
+    limits: Limits,
+    summary: &'s Summary,
+    log_rank: Option<&'s LogRankScores>,
+) -> Site<'s> {
+    let totals = log_rank.map_or(&summary.totals, |own| &own.totals);
+    Site { rows: bud.rows.clone(), totals, limits, scores: log_rank.map(|own| &own.scores) }
+}
+
 /// Turns an impurity summed over the bag's numbers into the mean over the real targets.
 fn impurity_unit(problem: &Problem) -> f64 {
-    let unit = match (problem.response, problem.plan.criterion) {
-        (Response::Numbers { unit, .. }, Criterion::SquaredError) => {
-            (unit * unit).clamp(f64::MIN_POSITIVE, f64::MAX)
-        }
-        (Response::Numbers { unit, .. }, _) => *unit,
-        (Response::Classes(_), _) => 1.0,
+    let unit = match (problem.response.unit, problem.plan.criterion) {
+        (unit, Criterion::SquaredError) => (unit * unit).clamp(f64::MIN_POSITIVE, f64::MAX),
+        (unit, _) => unit,
     };
     unit / problem.schema.targets().len() as f64
 }

@@ -1,10 +1,11 @@
 //! What a node predicts, and the writing of nodes into a tree.
 
 use super::{Bud, Step, impurity_unit};
-use crate::data::{Bag, Response, Task};
+use crate::data::{Bag, Task};
 use crate::error::Result;
 use crate::options::Criterion;
 use crate::split::{Boundary, Found, Problem, Totals, median_and_deviation, threshold_between};
+use crate::stats::Test;
 use crate::tree::{Leaf, Rule, Split, Tree, TreeBuilder, class_impurity};
 
 /// All that is kept of a node's rows.
@@ -16,6 +17,8 @@ pub(super) struct Summary {
     /// Whether the node has no rows, and these are its parent's.
     pub is_empty: bool,
     pub step: Option<Box<Step>>,
+    /// Of its split, if that is to be kept.
+    pub test: Option<Test>,
 }
 
 impl Summary {
@@ -34,7 +37,8 @@ impl Summary {
         record.clear();
         record.resize(1 + problem.schema.width(), 0.0);
         let (impurity, values) = record.split_first_mut().expect("it was just resized");
-        let Response::Numbers { unit, .. } = problem.response else {
+        let unit = problem.response.unit;
+        if problem.response.classes().is_some() {
             for (&class, weight) in totals.classes.iter().zip(&totals.class_weights) {
                 values[class as usize] = weight / totals.weight;
             }
@@ -44,7 +48,7 @@ impl Summary {
                 *first = 1.0 - *second;
             }
             return;
-        };
+        }
         for (target, (number, value)) in totals.numbers.iter().zip(values).enumerate() {
             let (centre, loss) = match criterion {
                 Criterion::AbsoluteError => median_and_deviation(bag, bud.rows.clone(), target),
@@ -68,6 +72,7 @@ pub(super) struct Output<'p> {
     problem: &'p Problem<'p>,
     builder: TreeBuilder<'p>,
     records: Vec<f64>,
+    tests: Vec<Test>,
     /// Splits whose threshold lies between two rows' values: node, feature, rows and any draw. Fetching
     /// those values together, at the end, overlaps their cache misses.
     unresolved: Vec<(u32, u32, [u32; 2], Option<f64>)>,
@@ -83,6 +88,7 @@ impl<'p> Output<'p> {
         let (records, unresolved, classes, values) = Default::default();
         Self {
             problem,
+            tests: Vec::new(),
             steps: Vec::new(),
             nodes: 0,
             builder: TreeBuilder::new(problem.schema),
@@ -102,6 +108,9 @@ impl<'p> Output<'p> {
         if let Some(step) = summary.step.take() {
             self.steps.push(step.placed(self.nodes, found.is_some()));
         }
+        if let Some(test) = summary.test.take().filter(|_| found.is_some()) {
+            self.tests.push(test);
+        }
         self.nodes += 1;
         match found {
             None => self.push_leaf(summary),
@@ -119,8 +128,9 @@ impl<'p> Output<'p> {
     #[inline]
     fn push_leaf(&mut self, Summary { totals, record, is_empty, .. }: &Summary) {
         let (rows, weight) = (totals.rows as u32, totals.weight);
-        let unit = match self.problem.response {
-            Response::Classes(_) if *is_empty => {
+        let unit = self.problem.response.unit;
+        match self.problem.response.classes() {
+            Some(_) if *is_empty => {
                 self.values.clear();
                 self.values.extend(totals.class_weights.iter().map(|own| own / weight));
                 let (classes, values) = (&totals.classes, &self.values);
@@ -132,7 +142,7 @@ impl<'p> Output<'p> {
                     spread: 0.0,
                 });
             }
-            Response::Classes(_) if record.is_empty() => {
+            Some(_) if record.is_empty() => {
                 let leaf = Leaf {
                     rows,
                     weight,
@@ -142,9 +152,8 @@ impl<'p> Output<'p> {
                 };
                 return self.builder.push_leaf(leaf);
             }
-            Response::Classes(_) => 1.0,
-            Response::Numbers { unit, .. } => *unit,
-        };
+            _ => {}
+        }
         let Self { classes, values, .. } = self;
         values.clear();
         match record.split_first() {
@@ -155,7 +164,7 @@ impl<'p> Output<'p> {
         if self.problem.schema.task() == Task::Regression {
             let squares: f64 = totals.numbers.iter().map(|number| number.squares).sum();
             spread = (squares / weight / values.len() as f64).sqrt() * unit;
-        } else {
+        } else if self.problem.schema.task() == Task::Classification {
             classes.clear();
             classes.extend(
                 (0..)
@@ -181,6 +190,7 @@ impl<'p> Output<'p> {
         self.nodes = 0;
         let mut tree = self.builder.finish(&self.records)?;
         self.records.clear();
+        tree.tests = std::mem::take(&mut self.tests);
         if plan.algorithm.shares_gaps() {
             tree.share_gaps();
         }

@@ -1,22 +1,10 @@
 //! The arithmetic of each node, as a student would work it out from the counts.
 
-use std::ops::Range;
-
 use serde::Serialize;
 
-use super::{Bud, Grower, impurity_unit};
-use crate::data::Response;
-use crate::error::Result;
-use crate::options::{Algorithm, Criterion, LogBase};
-use crate::split::{AVERAGE_SLACK, Found, Proposal, SLACK, Site};
+use crate::options::{Criterion, LogBase};
+use crate::stats::Test;
 use crate::tree::{Split, class_impurity, entropy_of};
-
-/// What to record.
-#[derive(Clone, Copy)]
-pub(crate) struct Tracing {
-    pub base: LogBase,
-    pub max_depth: usize,
-}
 
 /// One node of a tree as it grew.
 #[derive(Clone, Debug, PartialEq)]
@@ -52,6 +40,8 @@ pub struct Group {
     pub mean: Option<f64>,
     /// For numbers, the mean squared distance from the mean.
     pub variance: Option<f64>,
+    /// For survival, the weight of the rows with an event.
+    pub events: Option<f64>,
 }
 
 /// A feature's best split of a node.
@@ -66,8 +56,13 @@ pub struct Candidate {
     pub children: Vec<Group>,
     /// For C4.5, the weight of the rows without a value.
     pub shared: f64,
-    /// The decrease in the criterion's impurity.
+    /// The decrease in the criterion's impurity. For a log-rank split it is the statistic, and for
+    /// a conditional one the square of the cut's.
     pub decrease: f64,
+    /// In a conditional tree, the feature's test, unless too few rows have a value.
+    pub test: Option<Test>,
+    /// The same with any correction, as it is held against alpha.
+    pub corrected_test: Option<Test>,
     /// For a split of classes.
     pub information: Option<Information>,
     /// What came of it.
@@ -110,7 +105,12 @@ pub enum Verdict {
     BelowAverage,
     /// C4.5's correction leaves it no gain.
     NoGain,
-    /// No split on the feature leaves large enough children. The best of the others is shown.
+    /// Its p-value is not below alpha.
+    NotSignificant,
+    /// Too few rows have a value for a test.
+    NotTested,
+    /// No split on the feature leaves large enough children. The best of the others is shown,
+    /// except in a conditional tree.
     TooSmall,
     /// The feature has one value in the node, or no split that its constraint allows.
     Constant,
@@ -131,7 +131,11 @@ pub enum Stop {
     MaxDepth,
     /// No feature has an allowed split.
     NoSplit,
-    /// No allowed split gains information.
+    /// None of its rows has an event.
+    NoEvents,
+    /// No feature's p-value is below alpha.
+    NotSignificant,
+    /// No allowed split gains anything.
     NoGain,
     /// The best split gains less than `min_gain`.
     MinGain,
@@ -171,7 +175,12 @@ impl Information {
         Self::of_groups(&groups.collect::<Vec<_>>(), 0.0, None, base)
     }
 
-    fn of_groups(children: &[Group], shared: f64, cuts: Option<usize>, base: LogBase) -> Self {
+    pub(super) fn of_groups(
+        children: &[Group],
+        shared: f64,
+        cuts: Option<usize>,
+        base: LogBase,
+    ) -> Self {
         let weights = children.iter().map(|child| child.weight);
         let known: f64 = weights.clone().sum();
         let mean = |measure: fn(&Group) -> Option<f64>| {
@@ -192,125 +201,11 @@ impl Information {
 }
 
 impl Group {
-    fn of_classes(class_weights: Vec<f64>, base: LogBase) -> Self {
+    pub(super) fn of_classes(class_weights: Vec<f64>, base: LogBase) -> Self {
         let weight: f64 = class_weights.iter().sum();
         let shares: Vec<f64> = class_weights.iter().map(|own| own / weight).collect();
         let measure = |criterion| (weight > 0.0).then(|| class_impurity(criterion, &shares));
         let entropy = measure(Criterion::Entropy).map(|bits| bits * base.bit());
         Self { weight, class_weights, entropy, gini: measure(Criterion::Gini), ..Self::default() }
-    }
-}
-
-impl Grower<'_> {
-    #[cold]
-    pub(super) fn record_step(
-        &mut self,
-        bud: &Bud,
-        choice: &std::result::Result<Found, Stop>,
-    ) -> Result<()> {
-        self.summary.step = None;
-        let Some(Tracing { base, .. }) = self.tracing.filter(|own| bud.depth <= own.max_depth)
-        else {
-            return Ok(());
-        };
-        let group = self.groups(bud.rows.clone(), &vec![0; bud.rows.len()], 1, base).remove(0);
-        let (depth, stop) = (bud.depth, choice.as_ref().err().copied());
-        let mut step =
-            Step { node: 0, depth, group, candidates: Vec::new(), average_gain: None, stop };
-        if matches!(stop, None | Some(Stop::NoSplit | Stop::NoGain | Stop::MinGain)) {
-            if self.problem.plan.algorithm != Algorithm::C45 {
-                // The survey marks rows too, and the winner's marks are yet to be used.
-                let marks = self.searcher.goes_left.clone();
-                let totals = &self.summary.totals;
-                let site = Site { rows: bud.rows.clone(), totals, limits: self.limits(bud) };
-                let mut stream = bud.streams().1;
-                self.surveyor.survey(&mut self.searcher, &mut self.bag, &site, &mut stream)?;
-                self.searcher.goes_left = marks;
-            }
-            let proposals = std::mem::take(&mut self.surveyor.proposals);
-            let winner = choice.as_ref().ok();
-            let winner =
-                proposals.iter().find(|own| winner.is_some_and(|w| w.feature == own.feature));
-            step.average_gain = self.surveyor.average_gain.map(|gain| gain * base.bit());
-            step.candidates =
-                proposals.iter().map(|own| self.candidate(bud, own, winner, base)).collect();
-        }
-        self.summary.step = Some(Box::new(step));
-        Ok(())
-    }
-
-    fn candidate(
-        &mut self,
-        bud: &Bud,
-        proposal: &Proposal,
-        winner: Option<&Proposal>,
-        base: LogBase,
-    ) -> Candidate {
-        let (feature, verdict) = (proposal.feature, self.verdict(proposal, winner));
-        let Some(found) = &proposal.found else {
-            let (split, children, shared, decrease, information) = Default::default();
-            return Candidate { feature, split, children, shared, decrease, information, verdict };
-        };
-        let split = found.clone().into_split(self.problem);
-        let branches = self.divider.branches(&split, self.bag.row_ids(bud.rows.clone())).to_vec();
-        let mut children = self.groups(bud.rows.clone(), &branches, split.children() + 1, base);
-        let shared = children.pop().map_or(0.0, |gaps| gaps.weight);
-        let cuts = proposal.ratio.and_then(|ratio| ratio.cuts);
-        let information = matches!(self.problem.response, Response::Classes(_))
-            .then(|| Information::of_groups(&children, shared, cuts, base));
-        let unit = if self.problem.plan.criterion == Criterion::Entropy { base.bit() } else { 1.0 };
-        let decrease = found.gain / self.summary.totals.weight * impurity_unit(self.problem) * unit;
-        Candidate { feature, split: Some(split), children, shared, decrease, information, verdict }
-    }
-
-    fn verdict(&self, proposal: &Proposal, winner: Option<&Proposal>) -> Verdict {
-        let Some(found) = &proposal.found else { return Verdict::Constant };
-        let is_tied = |winner: &Proposal| match (proposal.ratio, winner.ratio) {
-            (Some(own), Some(best)) => own.value() >= best.value() - SLACK,
-            _ => winner.found.as_ref().is_some_and(|best| best.gain == found.gain),
-        };
-        match (proposal.ratio, self.surveyor.average_gain) {
-            _ if proposal.is_too_small => Verdict::TooSmall,
-            _ if !proposal.is_usable() => Verdict::NoGain,
-            (Some(own), Some(average)) if own.gain < average - AVERAGE_SLACK => {
-                Verdict::BelowAverage
-            }
-            _ if winner.is_some_and(|winner| winner.feature == proposal.feature) => Verdict::Winner,
-            _ if winner.is_some_and(is_tied) => Verdict::Tied,
-            _ => Verdict::Lost,
-        }
-    }
-
-    fn groups(
-        &self,
-        node: Range<usize>,
-        branches: &[u32],
-        count: usize,
-        base: LogBase,
-    ) -> Vec<Group> {
-        let rows =
-            || node.clone().zip(branches).map(|(at, &to)| (at, to as usize, self.bag.weights[at]));
-        let Response::Numbers { unit, .. } = self.problem.response else {
-            let mut weights = vec![vec![0.0; self.problem.schema.width()]; count];
-            rows()
-                .for_each(|(at, to, weight)| weights[to][self.bag.classes[at] as usize] += weight);
-            return weights.into_iter().map(|weights| Group::of_classes(weights, base)).collect();
-        };
-        // Each branch's weight, mean and squared deviations, updated row by row.
-        let mut moments = vec![(0.0, 0.0, 0.0); count];
-        for (at, to, weight) in rows() {
-            let ((total, mean, squares), value) = (&mut moments[to], self.bag.numbers[0][at]);
-            let distance = value - *mean;
-            *total += weight;
-            *mean += distance * (weight / *total);
-            *squares += weight * distance * (value - *mean);
-        }
-        let group = |(weight, mean, squares): (f64, f64, f64)| Group {
-            weight,
-            mean: Some(mean * unit),
-            variance: Some(squares / weight * unit * unit),
-            ..Group::default()
-        };
-        moments.into_iter().map(group).collect()
     }
 }

@@ -1,16 +1,13 @@
-//! Predicts each training row with only the trees that did not see it.
+//! Out-of-bag scores.
 
-use crate::data::{Codes, Features, Table, Task, Truth};
-use crate::error::{Error, Result, Warning, WarningKind, count_of};
-use crate::forest::{Forest, Training};
+use crate::data::{Codes, Features, Table};
+use crate::error::{Result, Warning, WarningKind};
+use crate::forest::Forest;
 use crate::metrics::{Evaluation, Scores};
-use crate::predict::{Block, Blocks, Predictions, Tally, Walker};
-use crate::vector::{first_largest, scale_to_bits};
+use crate::predict::{Predictions, Scope};
 
-/// Samples are drawn again for this many trees at a time, which bounds their memory.
-const TREES_PER_BATCH: usize = 128;
-/// Blocks do not depend on the threads, so the error curve's sums do not either.
-const BLOCK_SHARES: usize = 8;
+/// A row's curve costs far more than its risk, and so many rows give Brier scores to about 1%.
+const MOST_BRIER_ROWS: usize = 5000;
 
 /// Out-of-bag results: an estimate of how the forest does on new rows, without holding any out.
 #[derive(Clone, Debug)]
@@ -22,7 +19,8 @@ pub struct OutOfBag {
     pub evaluation: Evaluation,
     /// How many rows were in every tree's sample.
     pub never_out_of_bag: usize,
-    /// [`Scores::error`] of the first target, using the first tree, the first two, and so on.
+    /// [`Scores::error`] of the first target, using the first tree, the first two, and so on. For
+    /// survival it is NaN except after 1, 2, 5, 10, 20, … trees and after the last.
     pub error_by_trees: Vec<f64>,
 }
 
@@ -33,79 +31,15 @@ impl OutOfBag {
     }
 }
 
-/// A block's rows: their sums, how many trees have added to them, and their present loss.
-struct Rows<'r> {
-    sums: &'r mut [f64],
-    trees: &'r mut [u32],
-    losses: &'r mut [Loss],
-}
-
-/// A weight and a weighted loss.
-#[derive(Clone, Copy, Default)]
-struct Loss(f64, f64);
-
 impl Forest {
     /// Out-of-bag predictions and scores. `table` must be the training table, which is checked.
     pub fn out_of_bag(&self, table: &Table) -> Result<OutOfBag> {
-        let (features, workers) =
-            (Features::bind(table, self.schema())?, self.start_workers(table.rows())?);
-        let training = Training::recall(self, table, &features, &workers)?;
-        if training.sampler.takes_everything() {
-            let problem = "every tree was grown on all rows, so none is out of bag";
-            return Err(Error::option(
-                "sample_size",
-                problem,
-                "draw fewer rows, draw with `replace`, or score on held-out rows",
-            ));
-        }
-        let (rows, width) = (table.rows(), self.schema().width());
-        let (mut sums, mut trees, mut losses) =
-            (vec![0.0; rows * width], vec![0; rows], vec![Loss::default(); rows]);
-        let scorer = Scorer::new(self, &training.truth);
-        let blocks = Blocks::new(&features, self.schema(), BLOCK_SHARES);
-        let mut error_by_trees = Vec::new();
-        for (number, batch) in self.trees().chunks(TREES_PER_BATCH).enumerate() {
-            let first_tree = self.origin().first_tree + number * TREES_PER_BATCH;
-            let absent = workers.map(0..batch.len(), |tree| {
-                absent_rows(&training.sampler.counts(first_tree + tree))
-            })?;
-            let parts = sums
-                .chunks_mut(blocks.rows * width)
-                .zip(trees.chunks_mut(blocks.rows))
-                .zip(losses.chunks_mut(blocks.rows));
-            let parts = parts.map(|((sums, trees), losses)| Rows { sums, trees, losses });
-            let curves = blocks.run(&workers, parts, |block, walker, mut rows| {
-                let per_tree = batch.iter().zip(&absent).map(|(tree, absent)| {
-                    workers.progress.check()?;
-                    walker.select_marked(block, absent);
-                    scorer.tally.add(tree, block, walker, rows.sums);
-                    Ok(scorer.update(&mut rows, block, walker))
-                });
-                per_tree.collect::<Result<Vec<Loss>>>()
-            })?;
-            error_by_trees.extend(
-                (0..batch.len())
-                    .map(|tree| scorer.error(total(curves.iter().map(|curve| curve[tree])))),
-            );
-        }
-        sums.chunks_mut(width)
-            .zip(&trees)
-            .for_each(|(sums, &trees)| scorer.tally.average(sums, trees as usize));
-
-        let never_out_of_bag = trees.iter().filter(|&&trees| trees == 0).count();
-        let mut predictions = Predictions::new(self.schema.clone(), sums, Vec::new());
-        if never_out_of_bag > 0 {
-            let message = format!(
-                "no out-of-bag prediction or score for {} that every tree saw",
-                count_of(never_out_of_bag, "row")
-            );
-            predictions.warnings.push(Warning::new(
-                WarningKind::NeverOutOfBag,
-                message,
-                "raise `trees`, unless those rows are alone in their strata",
-            ));
-        }
-        let evaluation = Evaluation::new(self, &predictions, &training.truth);
+        let ((predictions, error_by_trees), truth) =
+            (self.predict_out_of_bag(table)?, self.bind_truth(table)?);
+        let never_out_of_bag =
+            (0..table.rows()).filter(|&row| predictions.row(row)[0].is_nan()).count();
+        let curves = self.curves_on_grid(table, &truth, Scope::OutOfBag, None, MOST_BRIER_ROWS)?;
+        let evaluation = Evaluation::new(self, &predictions, &truth, curves);
         Ok(OutOfBag { predictions, evaluation, never_out_of_bag, error_by_trees })
     }
 
@@ -125,77 +59,5 @@ impl Forest {
         let remedy = if self.options().single_tree { "" } else { "for honest ones, use `oob`" };
         Ok((found == expected.features)
             .then(|| Warning::new(WarningKind::TrainingData, message, remedy)))
-    }
-}
-
-/// A bit for each row that is not in the sample.
-fn absent_rows(counts: &[u32]) -> Vec<u64> {
-    counts
-        .chunks(64)
-        .map(|counts| counts.iter().rfold(0, |bits, &count| bits << 1 | u64::from(count == 0)))
-        .collect()
-}
-
-fn total(losses: impl Iterator<Item = Loss>) -> Loss {
-    losses.fold(Loss::default(), |sum, loss| Loss(sum.0 + loss.0, sum.1 + loss.1))
-}
-
-/// Keeps the first target's error up to date as trees are added.
-struct Scorer<'s> {
-    tally: Tally<'s>,
-    truth: &'s Truth,
-    task: Task,
-    width: usize,
-    classes: usize,
-    /// Keeps squared errors from overflowing.
-    scale: f64,
-}
-
-impl<'s> Scorer<'s> {
-    fn new(forest: &'s Forest, truth: &'s Truth) -> Self {
-        let schema = forest.schema();
-        let scale = scale_to_bits(
-            truth.targets[0].iter().fold(0.0, |largest, value| value.abs().max(largest)),
-            0,
-        );
-        Self {
-            tally: Tally::new(forest),
-            truth,
-            task: schema.task(),
-            width: schema.width(),
-            classes: schema.targets()[0].width(),
-            scale,
-        }
-    }
-
-    /// Scores the rows that have just walked, and returns the block's loss.
-    fn update(&self, rows: &mut Rows, block: &Block, walker: &Walker) -> Loss {
-        for row in walker.selected() {
-            rows.trees[row] += 1;
-            let (truth, weight) = (
-                self.truth.targets[0][block.rows.start + row],
-                self.truth.weights[block.rows.start + row],
-            );
-            let sums = &rows.sums[row * self.width..];
-            let loss = match self.task {
-                _ if weight == 0.0 => 0.0,
-                Task::Classification => {
-                    f64::from(first_largest(&sums[..self.classes]) != truth as usize)
-                }
-                Task::Regression => (sums[0] / self.tally.divisor(rows.trees[row] as usize)
-                    * self.scale
-                    - truth * self.scale)
-                    .powi(2),
-            };
-            rows.losses[row] = Loss(weight, weight * loss);
-        }
-        total(rows.losses.iter().copied())
-    }
-
-    fn error(&self, Loss(weight, loss): Loss) -> f64 {
-        match self.task {
-            Task::Classification => loss / weight,
-            Task::Regression => (loss / weight).sqrt() / self.scale,
-        }
     }
 }

@@ -1,14 +1,12 @@
 //! What is learnt by growing a tree again: its arithmetic, and how it does on rows held out.
 
-use std::sync::Arc;
-
 use crate::data::Table;
 use crate::error::{Error, Result};
 use crate::forest::{Forest, Sample};
 use crate::grow::{Grower, Step, Tracing};
-use crate::metrics::Evaluation;
+use crate::metrics::{Evaluation, GridCurves};
 use crate::options::LogBase;
-use crate::predict::Predictions;
+use crate::predict::{Predictions, Scope};
 use crate::runtime::Workers;
 
 /// How a tree grew.
@@ -62,7 +60,7 @@ impl Forest {
                 nursery.draw(self.origin().first_tree + tree, &mut Sample::default(), &mut weights);
             nursery.trace(&weights, seed, tracing)
         })?;
-        Ok(Steps { grown: self.with_tree(Arc::new(grown)), nodes, base })
+        Ok(Steps { grown: self.with_tree(grown), nodes, base })
     }
 
     /// Scores each training row of a single tree by a tree that was grown, and pruned, in the same
@@ -88,14 +86,23 @@ impl Forest {
             })?;
             let width = self.schema().width();
             let mut values = vec![f64::NAN; table.rows() * width];
+            let (truth, mut curves) = (&nursery.training.truth, None::<GridCurves>);
             for (fold, tree) in trees.into_iter().enumerate() {
-                let predictions = self.with_tree(tree).predict(table)?;
+                let tree = self.with_tree(tree);
+                let predictions = tree.predict(table)?;
+                let own = tree.curves_on_grid(table, truth, Scope::AllTrees, None, usize::MAX)?;
+                if let Some(((grid, all), (_, own))) = curves.as_mut().zip(own.as_ref()) {
+                    let is_held =
+                        |at: &usize| folds.of_row(grid.rows[at / grid.times.len()]) == fold;
+                    (0..all.len()).filter(is_held).for_each(|at| all[at] = own[at]);
+                }
+                curves = curves.or(own);
                 for row in (0..table.rows()).filter(|&row| folds.of_row(row) == fold) {
                     values[row * width..][..width].copy_from_slice(predictions.row(row));
                 }
             }
             let predictions = Predictions::new(self.schema.clone(), values, Vec::new());
-            Ok(Evaluation::new(self, &predictions, &nursery.training.truth))
+            Ok(Evaluation::new(self, &predictions, truth, curves))
         })
     }
 }

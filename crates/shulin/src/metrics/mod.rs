@@ -3,6 +3,7 @@
 mod auc;
 mod classes;
 mod numbers;
+mod survival;
 
 use std::fmt;
 
@@ -10,11 +11,16 @@ pub use auc::roc_auc;
 pub use classes::{ClassScores, PerClass};
 pub use numbers::NumberScores;
 use serde::Serialize;
+pub(crate) use survival::BrierGrid;
+pub use survival::SurvivalScores;
 
 use crate::data::{Field, Table, Truth};
 use crate::error::{Error, Result, Warning, WarningKind};
 use crate::forest::Forest;
-use crate::predict::Predictions;
+use crate::predict::{Predictions, Reading, Scope};
+
+/// A grid, and the chances of survival on it.
+pub(crate) type GridCurves = (BrierGrid, Vec<f64>);
 
 /// How well one target was predicted. Rows count by their row weight, not by their class weight.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -25,6 +31,8 @@ pub enum Scores {
     Classes(ClassScores),
     /// For numbers.
     Numbers(NumberScores),
+    /// For survival.
+    Survival(SurvivalScores),
 }
 
 /// A row that is scored.
@@ -44,11 +52,12 @@ impl Scores {
         }
     }
 
-    /// The share of wrong classes, or the RMSE.
+    /// The share of wrong classes, the RMSE, or one less the concordance.
     pub fn error(&self) -> f64 {
         match self {
             Self::Classes(scores) => 1.0 - scores.accuracy,
             Self::Numbers(scores) => scores.rmse,
+            Self::Survival(scores) => 1.0 - scores.concordance.unwrap_or(f64::NAN),
         }
     }
 
@@ -64,6 +73,12 @@ impl Scores {
             ],
             Self::Numbers(scores) => {
                 vec![("RMSE", Some(scores.rmse)), ("MAE", Some(scores.mae)), ("R²", scores.r2)]
+            }
+            Self::Survival(scores) => {
+                vec![
+                    ("concordance", scores.concordance),
+                    ("integrated Brier score", scores.integrated_brier),
+                ]
             }
         }
     }
@@ -93,15 +108,21 @@ pub struct Evaluation {
     pub rows: usize,
     /// The forest's scores, per target.
     pub forest: Vec<Scores>,
-    /// The scores of always predicting the training data's class shares or mean.
+    /// The scores of always predicting the training data's class shares, mean or Kaplan-Meier curve.
     pub baseline: Vec<Scores>,
     /// What was noticed on the way.
     pub warnings: Vec<Warning>,
 }
 
 impl Evaluation {
-    /// Scores the rows that have a prediction and a positive weight.
-    pub(crate) fn new(forest: &Forest, predictions: &Predictions, truth: &Truth) -> Self {
+    /// Scores the rows that have a prediction and a positive weight. For survival, `curves` has
+    /// the chances of survival on a grid.
+    pub(crate) fn new(
+        forest: &Forest,
+        predictions: &Predictions,
+        truth: &Truth,
+        curves: Option<GridCurves>,
+    ) -> Self {
         let rows: Vec<usize> = (0..predictions.rows())
             .filter(|&row| truth.weights[row] > 0.0 && !predictions.row(row)[0].is_nan())
             .collect();
@@ -121,9 +142,15 @@ impl Evaluation {
                 prediction: &predictions.row(row)[span.clone()],
             };
             let prediction = &forest.origin().baseline[span.clone()];
-            let scores = Scores::new(target, rows.iter().map(case));
-            let baseline =
-                Scores::new(target, rows.iter().map(|row| Case { prediction, ..case(row) }));
+            let [scores, baseline] = match &curves {
+                Some((grid, survival)) => {
+                    grid.scores(truth, predictions.values(), survival).map(Scores::Survival)
+                }
+                None => [
+                    Scores::new(target, rows.iter().map(case)),
+                    Scores::new(target, rows.iter().map(|row| Case { prediction, ..case(row) })),
+                ],
+            };
             if !rows.is_empty() && !scores.beats(&baseline) {
                 let message = format!(
                     "the model predicts {:?} no better than ignoring every feature",
@@ -151,8 +178,27 @@ impl Forest {
     /// Scores predictions for a table that has the target. Rows are weighted if it also has the
     /// weight column of training. For the training table, use [`out_of_bag`](Self::out_of_bag).
     pub fn evaluate(&self, table: &Table) -> Result<Evaluation> {
+        self.evaluate_at(table, Scope::AllTrees, None)
+    }
+
+    /// As [`evaluate`](Self::evaluate) or [`out_of_bag`](Self::out_of_bag). For survival, the Brier
+    /// scores are of every row, and at `times` if those are given.
+    pub fn evaluate_at(
+        &self,
+        table: &Table,
+        scope: Scope,
+        times: Option<&[f64]>,
+    ) -> Result<Evaluation> {
+        if times.is_some() && self.schema().event().is_none() {
+            return Err(Error::option("times", "only survival is scored at times", "remove it"));
+        }
+        let predictions = match scope {
+            Scope::AllTrees => self.predict(table)?,
+            Scope::OutOfBag => self.predict_out_of_bag(table)?.0,
+        };
         let truth = self.bind_truth(table)?;
-        let mut evaluation = Evaluation::new(self, &self.predict(table)?, &truth);
+        let curves = self.curves_on_grid(table, &truth, scope, times, usize::MAX)?;
+        let mut evaluation = Evaluation::new(self, &predictions, &truth, curves);
         if evaluation.rows == 0 {
             return Err(Error::data(
                 "there is no row with a target to score",
@@ -161,5 +207,28 @@ impl Forest {
         }
         evaluation.warnings.extend(truth.warnings());
         Ok(evaluation)
+    }
+
+    /// `None` unless the task is survival.
+    pub(crate) fn curves_on_grid(
+        &self,
+        table: &Table,
+        truth: &Truth,
+        scope: Scope,
+        times: Option<&[f64]>,
+        most_rows: usize,
+    ) -> Result<Option<GridCurves>> {
+        let curves = self.schema().event().map(|_| {
+            let grid = BrierGrid::new(self.responses()?, truth, times, most_rows)?;
+            let own = self.predict_survival_of(
+                table,
+                scope,
+                Some(&grid.rows),
+                &grid.times,
+                Reading::Survival,
+            )?;
+            Ok((grid, own.readings))
+        });
+        curves.transpose()
     }
 }

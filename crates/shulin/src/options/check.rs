@@ -1,6 +1,6 @@
 //! Options that are out of range, or do not go together.
 
-use super::{Algorithm, Criterion, Mtry, Options, Prune, Size, Vote};
+use super::{Algorithm, ClassWeight, Criterion, Mtry, Options, Prune, Size, Vote};
 use crate::data::{Schema, Task};
 use crate::error::{Error, Result};
 
@@ -41,13 +41,19 @@ impl Options {
                 self.confidence > 0.0 && self.confidence <= 0.5,
                 "use more than 0 and at most 0.5",
             ),
+            (
+                "alpha",
+                self.alpha.is_none_or(|alpha| alpha > 0.0 && alpha <= 1.0),
+                "use more than 0 and at most 1",
+            ),
+            ("min_share", (0.0..0.5).contains(&self.min_share), "use 0 or more, and less than 0.5"),
             ("folds", self.folds >= 2, "use 2 or more"),
             ("holdout", self.holdout > 0.0 && self.holdout < 1.0, "use a share between 0 and 1"),
             ("max_depth", self.max_depth != Some(0), "use 1 or more"),
             ("max_leaves", self.max_leaves.is_none_or(|leaves| leaves >= 2), "use 2 or more"),
             (
                 "sample_size",
-                is_size(self.sample_size, 1, if self.replace { 100.0 } else { 1.0 }),
+                is_size(self.sample_size, 1, if self.replaces() { 100.0 } else { 1.0 }),
                 "draw more than 0 and at most all of the rows; with `replace`, up to 100 times as many",
             ),
         ];
@@ -60,7 +66,33 @@ impl Options {
 
     fn check_algorithm(&self) -> Result<()> {
         let (title, is_multiway) = (self.algorithm.title(), self.algorithm.is_multiway());
+        let is_tested = self.algorithm == Algorithm::Conditional;
+        let misfits = [
+            ("alpha", !is_tested && self.alpha.is_some()),
+            ("correction", !is_tested && self.correction.is_some()),
+            ("min_gain", is_tested && self.min_gain > 0.0),
+            ("prune", is_tested && self.prune == Some(Prune::ErrorBased)),
+            ("keep_responses", self.algorithm.shares_gaps() && self.keep_responses == Some(true)),
+        ];
+        if let Some((name, _)) = misfits.into_iter().find(|misfit| misfit.1) {
+            let problem = format!("this does not apply to the algorithm {}", self.algorithm);
+            return Err(Error::option(name, problem, "remove it, or change `algorithm`"));
+        }
         let (name, problem, remedy) = match self.criterion {
+            Some(Criterion::Entropy | Criterion::AbsoluteError | Criterion::Poisson)
+                if is_tested =>
+            {
+                (
+                    "criterion",
+                    "a conditional tree splits by its tests".into(),
+                    "remove it, or set `algorithm` to cart",
+                )
+            }
+            _ if self.keep_responses == Some(true) && !self.can_keep_responses() => (
+                "keep_responses",
+                "error-based pruning and class weights per tree leave no neighbour weights".into(),
+                "do without one or the other",
+            ),
             Some(criterion) if is_multiway && criterion != Criterion::Entropy => (
                 "criterion",
                 format!("{title} always splits by entropy"),
@@ -93,22 +125,54 @@ impl Options {
             return Err(Error::option(
                 "algorithm",
                 format!("{} predicts classes, but the task is {task}", self.algorithm.title()),
-                "cart and extra take numbers; if these are codes of classes, set `task` to classification",
+                match task {
+                    Task::Survival => "cart, extra and conditional take survival times",
+                    _ => {
+                        "cart, extra and conditional take numbers; if these are codes of classes, set `task` to classification"
+                    }
+                },
             ));
         }
         let misfit = match task {
             _ if self.criterion.is_some_and(|criterion| criterion.task() != task) => "criterion",
+            Task::Classification | Task::Regression if self.event_value.is_some() => "event_value",
             _ if has_classes => return Ok(()),
             _ if self.class_weight.is_some() => "class_weight",
             _ if self.vote == Vote::Majority => "vote",
             _ if self.prune == Some(Prune::ErrorBased) => "prune",
+            Task::Regression => return Ok(()),
+            _ if self.prune.is_some_and(|rule| rule != Prune::None) => "prune",
+            _ if self.ccp_alpha > 0.0 => "ccp_alpha",
+            _ if self.cp.is_some() => "cp",
+            _ if self.leaf_cost.is_some() => "leaf_cost",
+            _ if self.min_gain > 0.0 => "min_gain",
+            _ if self.min_leaf_weight > 0.0 => "min_leaf_weight",
+            _ if !self.monotone.is_empty() => "monotone",
+            _ if self.keep_responses == Some(false) => "keep_responses",
             _ => return Ok(()),
         };
         Err(Error::option(
             misfit,
             format!("this value does not apply to {task}"),
-            "remove it, or change `task`",
+            if task == Task::Survival { "remove it" } else { "remove it, or change `task`" },
         ))
+    }
+
+    /// Whether each leaf's rows, with the weights that they were drawn with, add up to the leaf.
+    pub(super) fn can_keep_responses(&self) -> bool {
+        self.prune != Some(Prune::ErrorBased)
+            && self.class_weight != Some(ClassWeight::BalancedPerTree)
+    }
+
+    pub(crate) fn check_given_trees(&self, first_tree: usize) -> Result<()> {
+        match self.in_bag.as_ref().map(|counts| counts.len()) {
+            Some(given) if given < first_tree + self.trees => {
+                let problem =
+                    format!("it has {given} samples, but {} are needed", first_tree + self.trees);
+                Err(Error::option("in_bag", problem, "give one for each tree, or lower `trees`"))
+            }
+            _ => Ok(()),
+        }
     }
 
     pub(super) fn check_schema(&self, schema: &Schema) -> Result<()> {
@@ -117,8 +181,8 @@ impl Options {
         let remedy = "fit one model for each target";
         match schema.targets().len() {
             1 => Ok(()),
-            _ if self.algorithm.is_multiway() => {
-                let problem = format!("{} takes one target", self.algorithm.title());
+            _ if self.algorithm.is_multiway() || self.algorithm == Algorithm::Conditional => {
+                let problem = format!("{} takes one target", self.algorithm);
                 Err(Error::option("algorithm", problem, remedy))
             }
             _ if self.prune == Some(Prune::ErrorBased) => {

@@ -21,6 +21,8 @@ pub enum Algorithm {
     /// C4.5: as ID3, but by gain ratio, and rows without a value are shared among the children.
     #[serde(alias = "c4.5")]
     C45,
+    /// Conditional inference: the feature by a permutation test, and only then its cut.
+    Conditional,
 }
 
 impl Algorithm {
@@ -31,6 +33,7 @@ impl Algorithm {
             Self::Extra => "extra trees",
             Self::Id3 => "ID3",
             Self::C45 => "C4.5",
+            Self::Conditional => "conditional",
         }
     }
 
@@ -41,7 +44,7 @@ impl Algorithm {
 
     /// Whether its limits and tests take a weight of 2 for two rows.
     pub(crate) fn counts_weight(self) -> bool {
-        self == Self::C45
+        matches!(self, Self::C45 | Self::Conditional)
     }
 
     pub(crate) fn shares_gaps(self) -> bool {
@@ -118,6 +121,8 @@ pub enum Criterion {
     AbsoluteError,
     /// Half the mean Poisson deviance, for counts and other targets that are never negative.
     Poisson,
+    /// The log-rank statistic, for survival.
+    LogRank,
 }
 
 impl Criterion {
@@ -126,6 +131,7 @@ impl Criterion {
         match self {
             Self::Gini | Self::Entropy => Task::Classification,
             Self::SquaredError | Self::AbsoluteError | Self::Poisson => Task::Regression,
+            Self::LogRank => Task::Survival,
         }
     }
 }

@@ -4,6 +4,8 @@ mod check;
 mod choices;
 mod plan;
 
+use std::sync::Arc;
+
 pub use choices::{
     Algorithm, ClassWeight, Cost, Criterion, Direction, LogBase, Mtry, Prune, Size, Vote,
 };
@@ -25,23 +27,33 @@ pub struct Options {
     pub single_tree: bool,
     /// By default it follows from the criterion, the class weights or the target column.
     pub task: Option<Task>,
-    /// By default Gini impurity for classes and squared error for numbers.
+    /// By default Gini impurity for classes, squared error for numbers, and log-rank for survival.
     pub criterion: Option<Criterion>,
     /// How many trees to grow; 500 by default.
     pub trees: usize,
     /// Fixes every random choice; 0 by default.
     pub seed: u64,
-    /// Features drawn at each split; by default ⌊√p⌋ for classes and ⌊p/3⌋ for numbers.
+    /// Features drawn at each split; by default ⌊√p⌋ for classes, ⌊p/3⌋ for numbers and ⌈√p⌉
+    /// for survival. Conditional forests draw ⌊√p⌋, but at least 5.
     pub mtry: Option<Mtry>,
-    /// The fewest distinct rows in a leaf; by default 1 for classes and 5 for numbers. For
-    /// C4.5 it is a weight, 2 by default. A split into levels needs two children of this size.
+    /// The fewest distinct rows in a leaf; by default 1 for classes, 5 for numbers and 15 for
+    /// survival. For C4.5 (2) and conditional trees (7) it is a weight.
+    /// A split into levels needs two children of this size.
     pub min_leaf: Option<Size>,
-    /// The fewest distinct rows in a node that is split; 2 by default.
+    /// The fewest distinct rows in a node that is split; 2 by default, and for conditional trees a
+    /// weight of 20.
     pub min_split: Option<Size>,
     /// The least share of a tree's total weight in a leaf, from 0 (the default) to 0.5.
     pub min_leaf_weight: f64,
     /// The least decrease in impurity for a split, times the node's share of the tree's weight.
     pub min_gain: f64,
+    /// A conditional node is split only if a p-value is below this; by default 0.05 in a single
+    /// tree, and 1 in a forest.
+    pub alpha: Option<f64>,
+    /// Whether that p-value is corrected for the number of tests; by default only in a single tree.
+    pub correction: Option<bool>,
+    /// A conditional node's children weigh at least this share of it, plus one; 0.01 by default.
+    pub min_share: f64,
     /// The most splits on a path from the root.
     pub max_depth: Option<usize>,
     /// The most leaves in a tree. The splits with the largest gain are then made first.
@@ -67,8 +79,11 @@ pub struct Options {
     pub holdout: f64,
     /// The unit of `leaf_cost`, and of the entropies in costs and steps; bits by default.
     pub log_base: LogBase,
-    /// Whether a tree's rows are drawn with replacement (a bootstrap), as they are by default.
-    pub replace: bool,
+    /// Whether a tree's rows are drawn with replacement (a bootstrap), as they are by default in
+    /// any but a conditional forest.
+    pub replace: Option<bool>,
+    /// For each tree, how often each row is in its sample, in place of a draw.
+    pub in_bag: Option<Arc<Vec<Vec<u32>>>>,
     /// Rows, or groups, drawn per tree; by default as many as there are with replacement, and
     /// 63.2% of them without.
     pub sample_size: Option<Size>,
@@ -87,6 +102,11 @@ pub struct Options {
     pub monotone: Vec<(String, Direction)>,
     /// Columns that are not features.
     pub ignore: Vec<String>,
+    /// The value of the event column that means an event. All others then mean censored.
+    pub event_value: Option<String>,
+    /// Whether the model keeps the training responses and each leaf's rows, as neighbour weights
+    /// need. By default it does for survival, one numeric target, and conditional trees.
+    pub keep_responses: Option<bool>,
     /// Leave out rows with a missing target, instead of refusing them.
     pub skip_missing_targets: bool,
     /// Accept a target with a single class, instead of refusing it.
@@ -107,6 +127,9 @@ impl Default for Options {
             min_split: None,
             min_leaf_weight: 0.0,
             min_gain: 0.0,
+            alpha: None,
+            correction: None,
+            min_share: 0.01,
             max_depth: None,
             max_leaves: None,
             ccp_alpha: 0.0,
@@ -119,7 +142,8 @@ impl Default for Options {
             folds: 10,
             holdout: 1.0 / 3.0,
             log_base: LogBase::Two,
-            replace: true,
+            replace: None,
+            in_bag: None,
             sample_size: None,
             vote: Vote::Probability,
             weight: None,
@@ -128,6 +152,8 @@ impl Default for Options {
             group: None,
             monotone: Vec::new(),
             ignore: Vec::new(),
+            event_value: None,
+            keep_responses: None,
             skip_missing_targets: false,
             allow_one_class: false,
         }
@@ -138,7 +164,22 @@ impl Options {
     /// The options of [`Forest::single_tree`](crate::Forest::single_tree).
     pub fn single_tree() -> Self {
         let sample_size = Some(Size::Fraction(1.0));
-        Self { single_tree: true, trees: 1, replace: false, sample_size, ..Self::default() }
+        Self { single_tree: true, trees: 1, replace: Some(false), sample_size, ..Self::default() }
+    }
+
+    /// For comparing algorithms under one set of options: drops the criterion and the settings of
+    /// tests where this algorithm has no choice of them.
+    pub fn keep_only_what_applies(&mut self) {
+        if !matches!(self.algorithm, Algorithm::Cart | Algorithm::Extra) {
+            (self.task, self.criterion) = (self.implied_task(), None);
+        }
+        if self.algorithm != Algorithm::Conditional {
+            (self.alpha, self.correction) = (None, None);
+        }
+    }
+
+    pub(crate) fn replaces(&self) -> bool {
+        self.replace.unwrap_or(self.algorithm != Algorithm::Conditional)
     }
 
     /// The prices of a leaf that were given, each with the cost that it is in the units of.

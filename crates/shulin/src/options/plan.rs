@@ -24,6 +24,14 @@ pub struct Plan {
     pub min_leaf_weight: f64,
     /// The least weighted decrease in impurity for a split.
     pub min_gain: f64,
+    /// For conditional trees, the p-value below which a node is split.
+    pub alpha: Option<f64>,
+    /// Whether that is corrected for the number of tests.
+    pub correction: bool,
+    #[serde(skip)]
+    pub(crate) min_share: f64,
+    /// Whether the training responses are kept.
+    pub keep_responses: bool,
     /// The most splits on a path.
     pub max_depth: Option<usize>,
     /// The most leaves in a tree.
@@ -49,19 +57,26 @@ impl Plan {
         options.check_schema(schema)?;
         let (task, features) = (schema.task(), schema.features().len());
         let Options { algorithm, single_tree, .. } = *options;
+        let is_tested = algorithm == Algorithm::Conditional;
         let (criterion, mtry, min_leaf) = match task {
-            _ if algorithm.is_multiway() => (Criterion::Entropy, Mtry::Sqrt, 1),
-            Task::Classification => (Criterion::Gini, Mtry::Sqrt, 1),
-            Task::Regression => (Criterion::SquaredError, Mtry::Count((features / 3).max(1)), 5),
-        };
-        let (mtry, min_leaf) = if single_tree { (Mtry::All, 1) } else { (mtry, min_leaf) };
-        let (min_leaf, prune) = match algorithm {
-            Algorithm::C45 if single_tree && options.fixed_price().is_none() => {
-                (2, Prune::ErrorBased)
+            _ if algorithm.is_multiway() => (Criterion::Entropy, features.isqrt(), 1),
+            Task::Classification => (Criterion::Gini, features.isqrt(), 1),
+            Task::Regression => {
+                (Criterion::SquaredError, features / 3, if single_tree { 1 } else { 5 })
             }
-            Algorithm::C45 => (2, Prune::None),
-            _ => (min_leaf, Prune::None),
+            Task::Survival => (Criterion::LogRank, (features - 1).isqrt() + 1, 15),
         };
+        let (mtry, min_leaf, min_split) = match algorithm {
+            Algorithm::C45 => (mtry, 2, 2),
+            Algorithm::Conditional => (features.isqrt().max(5).min(features), 7, 20),
+            _ => (mtry, min_leaf, 2),
+        };
+        let mtry = if single_tree { Mtry::All } else { Mtry::Count(mtry) };
+        let is_pruned =
+            algorithm == Algorithm::C45 && single_tree && options.fixed_price().is_none();
+        let prune = if is_pruned { Prune::ErrorBased } else { Prune::None };
+        let has_use_for_responses =
+            (is_tested || task != Task::Classification) && schema.targets().len() == 1;
         let mtry = match options.mtry.unwrap_or(mtry) {
             Mtry::Sqrt => features.isqrt(),
             Mtry::Log2 => features.ilog2() as usize,
@@ -86,14 +101,20 @@ impl Plan {
             criterion: options.criterion.unwrap_or(criterion),
             mtry: mtry.max(1),
             min_leaf,
-            min_split: options.min_split.map_or(2, rows_of).max(min_leaf.saturating_mul(2)),
+            min_split: options.min_split.map_or(min_split, rows_of).max(min_leaf.saturating_mul(2)),
             min_leaf_weight: options.min_leaf_weight,
             min_gain: options.min_gain,
+            alpha: is_tested.then(|| options.alpha.unwrap_or(if single_tree { 0.05 } else { 1.0 })),
+            correction: is_tested && options.correction.unwrap_or(single_tree),
+            min_share: options.min_share,
+            keep_responses: options
+                .keep_responses
+                .unwrap_or(has_use_for_responses && options.can_keep_responses()),
             max_depth: options.max_depth,
             max_leaves: options.max_leaves,
             ccp_alpha: options.ccp_alpha,
-            replace: options.replace,
-            sample_size: options.sample_size.unwrap_or(Size::Fraction(if options.replace {
+            replace: options.replaces(),
+            sample_size: options.sample_size.unwrap_or(Size::Fraction(if options.replaces() {
                 1.0
             } else {
                 0.632
@@ -105,6 +126,12 @@ impl Plan {
     /// Up to this many levels in a node, every subset is tried where an order would not be exact.
     pub(crate) fn most_levels_for_subsets(&self) -> usize {
         if self.single_tree { 12 } else { 8 }
+    }
+
+    /// Up to this many levels, a split may name those that its node has no rows of. With more, they
+    /// are lumped together, so that a tree is never far larger than its data.
+    pub(crate) fn most_levels_all_named(&self) -> usize {
+        if self.single_tree { 256 } else { 64 }
     }
 
     /// Whether a midpoint such as 4.949999999999999 becomes the 4.95 that a reader expects, and

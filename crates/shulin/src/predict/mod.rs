@@ -1,12 +1,17 @@
 //! Prediction: blocks of rows walk one tree after another, and the leaves' answers add up.
 
 mod blocks;
+mod neighbours;
+mod out_of_bag;
 mod predictions;
+mod survival;
 mod tally;
 mod walk;
 
 pub(crate) use blocks::{Block, Blocks};
+pub use neighbours::{Scope, SparseRows};
 pub use predictions::Predictions;
+pub use survival::{Reading, SurvivalPredictions};
 pub(crate) use tally::Tally;
 pub(crate) use walk::Walker;
 
@@ -19,7 +24,8 @@ use crate::vector::first_largest;
 
 impl Forest {
     /// Predicts each row. Features are matched by name, other columns are ignored, and a level
-    /// that training did not have counts as missing.
+    /// that training did not have counts as missing. For survival this is the risk: the cumulative
+    /// hazard, summed over the times of the training events and averaged over the trees.
     pub fn predict(&self, table: &Table) -> Result<Predictions> {
         let features = Features::bind(table, &self.schema)?;
         let workers = self.start_workers(table.rows())?;

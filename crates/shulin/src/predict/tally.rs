@@ -22,7 +22,7 @@ impl<'f> Tally<'f> {
         let schema = forest.schema();
         let scale = match schema.task() {
             Task::Classification => 1.0,
-            Task::Regression => 1.0 / forest.trees().len().next_power_of_two() as f64,
+            _ => 1.0 / forest.trees().len().next_power_of_two() as f64,
         };
         Self { schema, vote: forest.options().vote, width: schema.width(), scale }
     }
@@ -34,7 +34,7 @@ impl<'f> Tally<'f> {
         }
         walker.walk(tree, block);
         let width = self.width;
-        if self.schema.task() == Task::Regression {
+        if self.schema.task() != Task::Classification {
             return self.add_rows(&tree.leaves.values, tree, walker, sums);
         }
         // A small tree's leaves are each reached many times, so their shares are worked out once.

@@ -32,15 +32,26 @@ impl Walker {
         self.reached.resize(block.rows.len(), 0);
     }
 
-    /// Chooses the block's rows whose bit is set, in a bit set over the whole table.
-    pub fn select_marked(&mut self, block: &Block, marks: &[u64]) {
-        self.select_all(block);
+    /// Chooses those of some of the block's rows that come with `true`.
+    #[inline]
+    pub fn select(&mut self, block: &Block, rows: impl ExactSizeIterator<Item = (usize, bool)>) {
+        self.reached.resize(block.rows.len(), 0);
+        self.selected.resize(rows.len(), 0);
         let mut kept = 0;
-        for (own, row) in block.rows.clone().enumerate() {
-            self.selected[kept] = own as u32;
-            kept += (marks[row / 64] >> (row % 64) & 1) as usize;
+        for (row, is_chosen) in rows {
+            assert!(row < block.rows.len());
+            self.selected[kept] = row as u32;
+            kept += usize::from(is_chosen);
         }
         self.selected.truncate(kept);
+    }
+
+    /// Chooses the block's rows whose bit is set, in a bit set over the whole table.
+    pub fn select_marked(&mut self, block: &Block, marks: &[u64]) {
+        self.select(
+            block,
+            block.rows.clone().map(|row| marks[row / 64] >> (row % 64) & 1 == 1).enumerate(),
+        );
     }
 
     /// The chosen rows, counted within the block.

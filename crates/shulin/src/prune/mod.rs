@@ -190,6 +190,13 @@ impl<'t> Pruner<'t> {
             builder.push(&Part::Leaf(Leaf { rows, weight, classes, values, spread: 0.0 }))?;
         }
         let mut tree = builder.finish(&records)?;
+        for node in self.below(0).map(|number| &self.nodes[number]) {
+            if node.split.is_some() {
+                tree.tests.extend(node.test);
+            } else if self.tree.members.leaves() > 0 {
+                tree.members.push_leaf(self.tree.members.of(node.leaves.clone()));
+            }
+        }
         if self.tree.shares_gaps() {
             tree.share_gaps();
         }

@@ -23,8 +23,12 @@ pub(super) fn scan<S: Simd>(simd: S, histogram: &mut Histogram, judge: &Judge) -
     match (judge.formula, histogram.shift > 0) {
         (Formula::Entropy, true) => scan_with::<S, EntropyRule, true>(simd, histogram, judge),
         (Formula::Entropy, false) => scan_with::<S, EntropyRule, false>(simd, histogram, judge),
-        (_, true) if has_classes => scan_with::<S, GiniRule, true>(simd, histogram, judge),
-        (_, false) if has_classes => scan_with::<S, GiniRule, false>(simd, histogram, judge),
+        (Formula::Largest, true) => scan_with::<S, ClassRule<true>, true>(simd, histogram, judge),
+        (Formula::Largest, false) => scan_with::<S, ClassRule<true>, false>(simd, histogram, judge),
+        (_, true) if has_classes => scan_with::<S, ClassRule<false>, true>(simd, histogram, judge),
+        (_, false) if has_classes => {
+            scan_with::<S, ClassRule<false>, false>(simd, histogram, judge)
+        }
         (_, true) => scan_with::<S, SquaresRule, true>(simd, histogram, judge),
         (_, false) => scan_with::<S, SquaresRule, false>(simd, histogram, judge),
     }
@@ -174,6 +178,7 @@ impl<S: Simd> Span<'_, S> {
 }
 
 /// Σ S² over the channels' centred left sums S: at a bucket's edge, and at worst inside it.
+#[derive(Clone, Copy)]
 struct Squares<S: Simd> {
     at_edge: S::f32s,
     farthest: S::f32s,
@@ -194,13 +199,15 @@ impl<S: Simd> Squares<S> {
     }
 }
 
-struct GiniRule;
+/// Gini's sum over the classes, or the `LARGEST` of their terms, each times its precision.
+struct ClassRule<const LARGEST: bool>;
 
-impl Rule for GiniRule {
+impl<const LARGEST: bool> Rule for ClassRule<LARGEST> {
     #[inline(always)]
     fn gains<S: Simd, const WIDE: bool>(span: &Span<S>, carries: &mut [i32]) -> (S::f32s, S::f32s) {
         // The centred sums of two classes are equal and opposite.
-        let (classes, factor) = if carries.len() == 2 { (1, 2.0) } else { (carries.len(), 1.0) };
+        let (classes, factor) =
+            if carries.len() == 2 && !LARGEST { (1, 2.0) } else { (carries.len(), 1.0) };
         let (left, inside): (S::f32s, S::f32s) = (span.left.to_float(), span.inside.to_float());
         let (per_weight, error) =
             (1.0 / span.total as f32, 2.0 * span.mass_error as f32 + 2.0 * ROUNDING);
@@ -210,7 +217,14 @@ impl Rule for GiniRule {
             let own = span.row(class);
             let sum = left.mul_add(-share, running_sum::<S>(own, carry).to_float::<S::f32s>());
             let own: S::f32s = own.to_float();
-            squares.add::<WIDE>(sum, own * (1.0 - share), (inside - own) * share, error);
+            let mut term = if LARGEST { Squares::new(span.simd) } else { squares };
+            term.add::<WIDE>(sum, own * (1.0 - share), (inside - own) * share, error);
+            if LARGEST {
+                let precision = span.node.precisions[class] as f32;
+                term.at_edge = squares.at_edge.max(term.at_edge * precision);
+                term.farthest = squares.farthest.max(term.farthest * precision);
+            }
+            squares = term;
         }
         span.quadratic_gains::<WIDE>(squares, factor)
     }

@@ -30,6 +30,8 @@ pub(super) struct Candidate {
     /// For a nominal feature, the codes in the node, in the order that cuts divide: a cut is a
     /// position in this list. Empty for other features.
     pub levels: Vec<u32>,
+    /// Set if the levels that the node lacks have a side of their own, not that of missing values.
+    pub absent_go_left: Option<bool>,
     /// Whether `keys` is yet to be filled from a sparse column, or turned from a nominal
     /// feature's codes into positions. Only a winner needs that.
     pub lacks_keys: bool,

@@ -38,6 +38,8 @@ pub(super) struct Contributions {
     /// Where each class's rows end; empty for numbers.
     pub class_ends: Vec<usize>,
     pub whole: Sums,
+    /// For the conditional cut of classes, one over the variance of each.
+    pub precisions: Vec<f64>,
     /// The bits of a mass that count rows.
     pub count_mask: i64,
     pub lightest_mass: i64,

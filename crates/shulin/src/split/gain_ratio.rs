@@ -4,7 +4,6 @@ use super::cut_count::CutCounter;
 use super::judge::Limits;
 use super::search::{Problem, Searcher};
 use super::survey::Proposal;
-use crate::tree::entropy_of;
 
 /// Weights and ratios that differ by less than this count as equal.
 pub(crate) const SLACK: f64 = 1e-6;
@@ -35,14 +34,14 @@ impl Ratio {
         let (judge, node) = (&searcher.judge, &searcher.judge.node);
         let best = judge.best.expect("a split was found");
         let winner = &searcher.slots[best.slot];
-        let weight_of = |mass| node.weight(mass) * node.weight_unit;
+        let (weight_of, gaps) = (|mass| node.weight(mass), gaps.max(0.0) / node.weight_unit);
         let (cuts, split_information) = if winner.levels.is_empty() {
             let sides = [best.left_mass, node.whole.mass - best.left_mass].map(weight_of);
             let cuts =
                 counter.count(winner, &searcher.problem.codes.features[winner.feature], judge);
-            (Some(cuts), entropy_of(sides.into_iter().chain([gaps])))
+            (Some(cuts), judge.entropy_of(sides.into_iter().chain([gaps])))
         } else {
-            (None, entropy_of(searcher.nominal.masses().map(weight_of).chain([gaps])))
+            (None, judge.entropy_of(searcher.nominal.masses().map(weight_of).chain([gaps])))
         };
         let correction = cuts.map_or(0.0, |cuts| libm::log2(cuts as f64));
         Self { gain: (gain - correction) / weight, cuts, split_information }

@@ -4,8 +4,9 @@ use std::sync::LazyLock;
 
 use super::contributions::{Contributions, Sums};
 use super::medians::Medians;
+use super::search::Problem;
 use super::totals::Totals;
-use crate::options::{Criterion, Direction};
+use crate::options::{Algorithm, Criterion, Direction};
 use crate::vector::{power_of_two, scale_to_bits};
 
 /// Gains are rounded to this many bits of the node's impurity, so that the tie rule, and not the
@@ -33,12 +34,19 @@ pub(super) enum Formula {
         allows_zero: bool,
     },
     Absolute,
+    /// The conditional cut of several classes: the largest of their squared correlations with the
+    /// side, times the weight. For one number or two classes, that cut is the quadratic one.
+    Largest,
 }
 
 impl Formula {
-    pub fn new(criterion: Criterion, has_classes: bool) -> Self {
-        match criterion {
-            Criterion::Gini | Criterion::SquaredError => Self::Quadratic,
+    pub fn new(Problem { plan, schema, response, .. }: &Problem) -> Self {
+        let has_classes = response.classes().is_some() && response.numbers.is_empty();
+        match plan.criterion {
+            _ if plan.algorithm == Algorithm::Conditional && has_classes && schema.width() > 2 => {
+                Self::Largest
+            }
+            Criterion::Gini | Criterion::SquaredError | Criterion::LogRank => Self::Quadratic,
             Criterion::Entropy if has_classes => Self::Entropy,
             Criterion::Entropy => Self::Deviance { allows_zero: true },
             Criterion::Poisson => Self::Deviance { allows_zero: false },
@@ -52,7 +60,7 @@ impl Formula {
 
     /// Whether the vector kernels can bound it.
     pub fn has_bounds(self) -> bool {
-        matches!(self, Self::Quadratic | Self::Entropy)
+        matches!(self, Self::Quadratic | Self::Entropy | Self::Largest)
     }
 }
 
@@ -122,15 +130,24 @@ impl Judge {
 
     /// Starts on the node whose contributions, and medians if needed, have been prepared.
     #[inline]
-    pub fn begin(&mut self, totals: &Totals, limits: Limits) {
+    pub fn begin(&mut self, totals: &Totals) {
+        if self.formula == Formula::Largest {
+            let mut precisions = std::mem::take(&mut self.node.precisions);
+            let (node, whole) = (&self.node, self.node.whole.mass);
+            let variance = |&class: &i64| {
+                node.weight(class) * node.weight(whole - class) / node.weight(whole).powi(2)
+            };
+            precisions.clear();
+            precisions
+                .extend(node.whole.channels.iter().map(|class| 1.0 / variance(class).max(1e-18)));
+            self.node.precisions = precisions;
+        }
         let node = &self.node;
-        (self.best, self.floor, self.limits) = (None, 0.0, limits);
-        self.min_weight = limits.min_weight / node.weight_unit;
         self.mean = totals.numbers.first().map_or(0.0, |number| number.mean());
         let weight = node.weight(node.whole.mass);
         let amounts = node.whole.channels.iter().map(|&sum| node.amount(sum));
         self.baseline = match self.formula {
-            Formula::Quadratic => 0.0,
+            Formula::Quadratic | Formula::Largest => 0.0,
             Formula::Entropy => {
                 amounts.clone().map(|amount| self.x_log_x(amount)).sum::<f64>()
                     - self.x_log_x(weight)
@@ -147,6 +164,7 @@ impl Judge {
             Formula::Quadratic => {
                 totals.numbers.iter().map(|number| number.squares).sum::<f64>() / self.gain_unit()
             }
+            Formula::Largest => weight,
             Formula::Entropy => -self.baseline,
             Formula::Deviance { .. } => amounts.sum(),
             Formula::Absolute => self.baseline,
@@ -157,12 +175,27 @@ impl Judge {
         self.ceiling = if is_attainable { self.round(impurity.max(0.0)) } else { f64::INFINITY };
     }
 
+    /// Starts a search of that node.
+    #[inline]
+    pub fn open(&mut self, limits: Limits) {
+        (self.best, self.floor, self.limits) = (None, 0.0, limits);
+        self.min_weight = limits.min_weight / self.node.weight_unit;
+    }
+
+    /// The entropy in bits of the shares of some coarse weights.
+    pub fn entropy_of(&self, weights: impl Iterator<Item = f64>) -> f64 {
+        let add = |(total, terms), weight| (total + weight, terms + self.x_log_x(weight));
+        let (total, terms) = weights.fold((0.0, 0.0), add);
+        (self.x_log_x(total) - terms) / total / std::f64::consts::LN_2
+    }
+
     /// What one unit of gain is in the terms of the bag's weights and numbers.
     #[inline]
     pub fn gain_unit(&self) -> f64 {
         let Contributions { weight_unit, amount_unit, .. } = self.node;
         match self.formula {
             Formula::Quadratic if self.node.has_classes() => weight_unit,
+            Formula::Largest => weight_unit,
             Formula::Quadratic => amount_unit / weight_unit * amount_unit,
             Formula::Entropy => weight_unit / std::f64::consts::LN_2,
             Formula::Deviance { allows_zero: true } => amount_unit / std::f64::consts::LN_2,
@@ -273,6 +306,12 @@ impl Judge {
                     .map(|contrast| contrast * contrast)
                     .sum();
                 contrast / (left * right * (left + right))
+            }
+            Formula::Largest => {
+                let terms = sides
+                    .zip(&node.precisions)
+                    .map(|((l, r), by)| (l * right - r * left).powi(2) * by);
+                terms.fold(0.0, f64::max) / (left * right * (left + right))
             }
             Formula::Entropy => {
                 let classes: f64 = sides.map(|(l, r)| self.x_log_x(l) + self.x_log_x(r)).sum();

@@ -16,16 +16,19 @@
 //!
 //! Of equal gains, the feature drawn first wins; then gaps going right; then the lowest cut.
 
+mod association;
 mod bounds;
 mod bucket_bounds;
 mod buckets;
 mod candidate;
+mod conditional;
 mod contributions;
 mod cut_count;
 mod draws;
 mod gain_ratio;
 mod histogram;
 mod judge;
+mod log_rank;
 mod medians;
 mod nominal;
 mod pairs;
@@ -39,8 +42,10 @@ mod survey;
 mod tests;
 mod totals;
 
+pub(crate) use conditional::Finding;
 pub(crate) use gain_ratio::{AVERAGE_SLACK, SLACK};
 pub(crate) use judge::Limits;
+pub(crate) use log_rank::LogRankScores;
 pub(crate) use medians::median_and_deviation;
 pub(crate) use search::{Among, Problem, Searcher, Site};
 pub(crate) use sides::{Boundary, Found, threshold_between};

@@ -151,6 +151,50 @@ impl Nominal {
         judge.offer_branches(candidate.entrant, heaviest as i32, self.masses(), cells);
     }
 
+    /// The conditional cut: for each channel, the levels are ordered by how far each stands out
+    /// from the rest, highest first, and that order is cut between unequal scores.
+    pub fn search_by_contrast(&mut self, candidate: &mut Candidate, judge: &mut Judge) {
+        let (count, channels) = (
+            self.levels.len(),
+            if is_one_dimensional(&judge.node) { 1 } else { judge.node.channels() },
+        );
+        for channel in 0..channels {
+            self.order_by_contrast(candidate, &judge.node, channel);
+            judge.clear_left();
+            for (position, pair) in self.levels.windows(2).enumerate() {
+                pair[0].add_to(&mut judge.left, &self.cells, 1);
+                if pair[0].score != pair[1].score {
+                    judge.offer(candidate.entrant, (channel * count + position) as i32);
+                }
+            }
+        }
+        let Some(best) = &mut judge.best else { return };
+        if channels > 1 {
+            self.order_by_contrast(candidate, &judge.node, best.cut as usize / count);
+            best.cut %= count as i32;
+        }
+        candidate.absent_go_left = Some(self.levels[best.cut as usize + 1].score > 0.0);
+    }
+
+    fn order_by_contrast(
+        &mut self,
+        candidate: &mut Candidate,
+        node: &Contributions,
+        channel: usize,
+    ) {
+        let (whole, all) =
+            (node.weight(node.whole.mass), node.amount(node.whole.channels[channel]));
+        // Centred numbers add up to nothing but rounding.
+        let all = if node.has_classes() { all } else { 0.0 };
+        for level in &mut self.levels {
+            let cell = level.cells(&self.cells).find(|cell| cell.channel as usize == channel);
+            let (own, weight) =
+                (cell.map_or(0.0, |cell| node.amount(cell.sum)), node.weight(level.mass));
+            level.score = (all * weight - own * whole) / (weight * (whole - weight)).sqrt() + 0.0;
+        }
+        self.list_by_score(candidate);
+    }
+
     /// The mass of each tabulated level.
     pub fn masses(&self) -> impl Iterator<Item = i64> + Clone + '_ {
         self.levels.iter().map(|level| level.mass)

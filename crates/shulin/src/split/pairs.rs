@@ -94,6 +94,8 @@ impl Pairs {
         let len = node.len;
         let mut top = if !node.has_classes() {
             self.bound(simd, keys, judge, NumberBound)
+        } else if judge.formula == Formula::Largest {
+            self.bound(simd, keys, judge, LargestBound)
         } else if judge.formula == Formula::Entropy {
             self.bound(
                 simd,
@@ -294,12 +296,51 @@ impl Bound for NumberBound {
                 bounds[member] = farthest.mul_add(farthest, bounds[member]);
             }
         }
-        let (total, error) = ((node.whole.mass >> 32) as i32, pairs.mass_error as i32);
-        for member in 0..N {
-            let left: S::f32s = (masses[member] - error).max(0).to_float();
-            let right: S::f32s = (-masses[member] + (total - error)).max(0).to_float();
-            bounds[member] = quadratic::<S>(bounds[member], left * right, total as f32);
-        }
-        (masses, bounds)
+        (masses, quadratic_bounds::<S, N>(bounds, masses, pairs, node))
     }
+}
+
+struct LargestBound;
+
+impl Bound for LargestBound {
+    #[inline(always)]
+    fn at_cuts<S: Simd, const N: usize>(
+        &self,
+        simd: S,
+        pairs: &Pairs,
+        node: &Contributions,
+        cuts: Cuts<S, N>,
+    ) -> ([S::i32s; N], [S::f32s; N]) {
+        let [masses] = cuts.sum_left(simd, [&pairs.masses], 0..node.len);
+        let (mut squares, error) =
+            ([S::f32s::splat(simd, 0.0); N], 2.0 * (pairs.mass_error + ROUNDING));
+        for class in 0..node.channels() {
+            let [lefts] = cuts.sum_left(simd, [&pairs.masses], node.channel(class).0);
+            let share =
+                (node.weight(node.whole.channels[class]) / node.weight(node.whole.mass)) as f32;
+            for member in 0..N {
+                let expected = masses[member].to_float::<S::f32s>() * share;
+                let farthest = (lefts[member].to_float::<S::f32s>() - expected).abs() + error;
+                squares[member] =
+                    squares[member].max(farthest * farthest * node.precisions[class] as f32);
+            }
+        }
+        (masses, quadratic_bounds::<S, N>(squares, masses, pairs, node))
+    }
+}
+
+#[inline(always)]
+fn quadratic_bounds<S: Simd, const N: usize>(
+    mut squares: [S::f32s; N],
+    masses: [S::i32s; N],
+    pairs: &Pairs,
+    node: &Contributions,
+) -> [S::f32s; N] {
+    let (total, error) = ((node.whole.mass >> 32) as i32, pairs.mass_error as i32);
+    for member in 0..N {
+        let left: S::f32s = (masses[member] - error).max(0).to_float();
+        let right: S::f32s = (-masses[member] + (total - error)).max(0).to_float();
+        squares[member] = quadratic::<S>(squares[member], left * right, total as f32);
+    }
+    squares
 }

@@ -16,7 +16,7 @@ use super::sides::{Found, list_branches, take_sides};
 use super::sorted::{self, Entries};
 use super::sparse::{self, SparseReader};
 use super::totals::Totals;
-use crate::data::{Bag, Codes, Features, GAP, Response, RowIds, Schema};
+use crate::data::{Bag, Codes, Features, GAP, Response, RowIds, Schema, Truth};
 use crate::error::Result;
 use crate::options::{Algorithm, Plan};
 use crate::random::Stream;
@@ -29,6 +29,7 @@ pub(crate) struct Problem<'p> {
     pub plan: &'p Plan,
     pub features: &'p Features<'p>,
     pub codes: &'p Codes,
+    pub truth: &'p Truth,
     pub response: &'p Response,
     pub level: Level,
     pub progress: &'p Progress,
@@ -40,6 +41,14 @@ pub(crate) struct Site<'s> {
     pub rows: Range<usize>,
     pub totals: &'s Totals,
     pub limits: Limits,
+    /// Weights and numbers, from position 0, to search by in place of the rows' own.
+    pub scores: Option<&'s Bag>,
+}
+
+pub(crate) struct Keys<'k> {
+    pub keys: &'k [i32],
+    pub low: i32,
+    pub high: i32,
 }
 
 /// The features that a search looks at.
@@ -91,11 +100,9 @@ pub(crate) struct Searcher<'p> {
 
 impl<'p> Searcher<'p> {
     pub fn new(problem: &'p Problem<'p>) -> Self {
-        let formula =
-            Formula::new(problem.plan.criterion, matches!(problem.response, Response::Classes(_)));
         Self {
             problem,
-            judge: Judge::new(formula),
+            judge: Judge::new(Formula::new(problem)),
             strategy: Strategy::Sorted,
             slots: Default::default(),
             pending: Vec::new(),
@@ -121,11 +128,11 @@ impl<'p> Searcher<'p> {
         dispatch!(self.problem.level, simd => self.search_with(simd, bag, site, among, stream))
     }
 
-    /// A feature's code for each of some rows.
-    pub fn read(&mut self, bag: &Bag, node: Range<usize>, feature: usize) -> &[i32] {
+    /// A feature's code for each of some rows, and the lowest and highest of those.
+    pub fn read(&mut self, bag: &Bag, node: Range<usize>, feature: usize) -> Keys<'_> {
         let (codes, keys, len) = (self.problem.codes, &mut self.slots[0].keys, node.len());
         make_room(keys, len);
-        dispatch!(self.problem.level, simd => {
+        let (low, high) = dispatch!(self.problem.level, simd => {
             let rows = bag.rows(simd, node);
             match &codes.features[feature].sparse {
                 None => codes.gather(simd, feature, &rows, keys),
@@ -136,7 +143,7 @@ impl<'p> Searcher<'p> {
                 }
             }
         });
-        &keys[..len]
+        Keys { keys: &keys[..len], low, high }
     }
 
     #[inline(always)]
@@ -151,12 +158,13 @@ impl<'p> Searcher<'p> {
         let Problem { schema, plan, codes, progress, .. } = self.problem;
         let rows = bag.rows(simd, site.rows.clone());
         if !matches!(among, Among::Only { ready: true, .. }) {
-            self.prepare(simd, bag, site.rows.start, site.totals);
+            let (values, start) = site.scores.map_or((bag, site.rows.start), |scores| (scores, 0));
+            self.prepare(simd, values, start, site.totals);
             if codes.features[0].sparse.is_some() {
                 self.sparse.begin(&rows, codes.rows);
             }
         }
-        self.judge.begin(site.totals, site.limits);
+        self.judge.open(site.limits);
         let (mut any_varies, mut order) = (false, 0);
         while !self.judge.is_settled_before(order) {
             let next = match among {
@@ -176,7 +184,7 @@ impl<'p> Searcher<'p> {
         if plan.algorithm.is_multiway()
             && let Some(levels) = schema.features()[winner.feature].kind.levels()
         {
-            return Ok(Some(list_branches(winner, coded, levels.len(), (best, &self.judge))));
+            return Ok(Some(list_branches(winner, coded, levels.len(), plan, (best, &self.judge))));
         }
         match &coded.sparse {
             _ if !winner.lacks_keys => {}
@@ -187,7 +195,14 @@ impl<'p> Searcher<'p> {
                     sparse::fill_keys(column, &self.entries, &mut winner.keys[..rows.len()]);
             }
         }
-        Ok(Some(take_sides(simd, winner, coded, &rows, (best, &self.judge), &mut self.goes_left)))
+        Ok(Some(take_sides(
+            simd,
+            winner,
+            self.problem,
+            &rows,
+            (best, &self.judge),
+            &mut self.goes_left,
+        )))
     }
 
     #[inline(always)]
@@ -197,6 +212,7 @@ impl<'p> Searcher<'p> {
         if judge.formula == Formula::Absolute {
             judge.medians.prepare(bag, start, totals, &judge.node);
         }
+        judge.begin(totals);
         self.strategy = match forced() {
             _ if !judge.formula.has_bounds() || self.problem.plan.algorithm == Algorithm::Extra => {
                 Strategy::Sorted
@@ -354,6 +370,8 @@ impl<'p> Searcher<'p> {
         let plan = self.problem.plan;
         if plan.algorithm.is_multiway() {
             nominal.branch(candidate, judge);
+        } else if plan.algorithm == Algorithm::Conditional {
+            nominal.search_by_contrast(candidate, judge);
         } else if plan.algorithm == Algorithm::Extra {
             let cut = nominal.order_at_random(candidate, stream);
             nominal.turn_codes_into_positions(candidate, judge.node.len);

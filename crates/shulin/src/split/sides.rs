@@ -1,17 +1,20 @@
 //! Turns the winning cut into a side for each row and a rule for new rows.
 
+use std::borrow::Cow;
+use std::sync::LazyLock;
+
 use fearless_simd::{Simd, prelude::*};
 
 use super::candidate::{Candidate, Gaps};
 use super::judge::{Best, Judge};
 use super::search::Problem;
 use crate::data::{FeatureCodes, GAP};
+use crate::options::{Algorithm, Plan};
 use crate::tree::{Rule, Split};
 use crate::vector::{PADDING, first_lanes, load, make_room};
 
-/// A feature with up to this many levels gets a child for each, even for those without rows. With
-/// more, those without share one, so that a tree is never far larger than its data.
-const MOST_LEVELS_ALL_LISTED: usize = 64;
+/// Lent to the splits that list every level.
+static FIRST_LEVELS: LazyLock<Vec<u32>> = LazyLock::new(|| (0..256).collect());
 
 /// A node's best split.
 #[derive(Clone)]
@@ -20,8 +23,8 @@ pub(crate) struct Found {
     pub boundary: Boundary,
     /// The child that takes missing values.
     pub missing: usize,
-    /// For a two-way split.
-    pub left_rows: usize,
+    /// How many of the node's rows the searcher has marked as going left, if it has marked them.
+    pub left_rows: Option<usize>,
     /// The decrease in weight times impurity, summed over targets, in the bag's units.
     pub gain: f64,
     /// The children's values, if the feature is constrained.
@@ -84,13 +87,14 @@ pub(super) fn list_branches(
     winner: &Candidate,
     coded: &FeatureCodes,
     levels: usize,
+    plan: &Plan,
     (best, judge): (Best, &Judge),
 ) -> Found {
     let level_of = |&code: &u32| coded.values[code as usize] as u32;
     let has_gaps = coded.has_gaps && winner.levels[0] == GAP;
-    let listed: Vec<u32> = match levels {
-        ..=MOST_LEVELS_ALL_LISTED => (0..levels as u32).collect(),
-        _ => winner.levels[usize::from(has_gaps)..].iter().map(level_of).collect(),
+    let listed: Cow<[u32]> = match levels <= plan.most_levels_all_named() {
+        true => Cow::Borrowed(&FIRST_LEVELS[..levels]),
+        false => winner.levels[usize::from(has_gaps)..].iter().map(level_of).collect(),
     };
     let has_rest = listed.len() < levels;
     let missing = match has_gaps {
@@ -99,9 +103,9 @@ pub(super) fn list_branches(
     };
     Found {
         feature: winner.feature,
-        boundary: Boundary::Rule(Rule::EachLevel { listed: listed.into(), has_rest }),
+        boundary: Boundary::Rule(Rule::EachLevel { listed, has_rest }),
         missing,
-        left_rows: 0,
+        left_rows: None,
         gain: best.gain * judge.gain_unit(),
         values: None,
     }
@@ -112,13 +116,13 @@ pub(super) fn list_branches(
 pub(super) fn take_sides<S: Simd>(
     simd: S,
     winner: &Candidate,
-    coded: &FeatureCodes,
+    problem: &Problem,
     rows: &[u32],
     (best, judge): (Best, &Judge),
     goes_left: &mut Vec<u16>,
 ) -> Found {
     let (below, above) = mark_rows(simd, &winner.keys, rows.len(), best.cut, goes_left);
-    let node = &judge.node;
+    let (node, coded) = (&judge.node, &problem.codes.features[winner.feature]);
     let gap_level = winner.levels.iter().position(|&code| coded.has_gaps && code == GAP);
     let missing = match (winner.gaps, gap_level) {
         (Gaps::Left, _) => 0,
@@ -130,11 +134,9 @@ pub(super) fn take_sides<S: Simd>(
         ),
     };
     let boundary = if !winner.levels.is_empty() {
-        let (left, right) = winner.levels.split_at(best.cut as usize + 1);
-        let mut listed: Vec<u32> =
-            [right, left][missing].iter().map(|&code| coded.values[code as usize] as u32).collect();
-        listed.sort_unstable();
-        Boundary::Rule(Rule::Levels(listed.into()))
+        Boundary::Rule(Rule::Levels(list_levels(winner, problem, best.cut, missing).into()))
+    } else if problem.plan.algorithm == Algorithm::Conditional {
+        Boundary::Rule(Rule::AtMost(coded.values[below as usize]))
     } else if winner.gaps == Gaps::Right && above == winner.high {
         Boundary::Rule(Rule::AtMost(f64::INFINITY))
     } else if !coded.values.is_empty() {
@@ -143,8 +145,25 @@ pub(super) fn take_sides<S: Simd>(
         let (below, above) = (find(simd, &winner.keys, below), find(simd, &winner.keys, above));
         Boundary::BetweenRows([rows[below], rows[above]], winner.threshold)
     };
-    let (left_rows, gain) = (node.count(best.left_mass), best.gain * judge.gain_unit());
+    let (left_rows, gain) = (Some(node.count(best.left_mass)), best.gain * judge.gain_unit());
     Found { feature: winner.feature, boundary, missing, left_rows, gain, values: best.values }
+}
+
+/// The levels of the side that missing values do not go to.
+#[inline]
+fn list_levels(winner: &Candidate, problem: &Problem, cut: i32, missing: usize) -> Vec<u32> {
+    let (left, right) = winner.levels.split_at(cut as usize + 1);
+    let values = &problem.codes.features[winner.feature].values;
+    let side = |side: usize| [left, right][side].iter().map(|&code| values[code as usize] as u32);
+    let levels = problem.schema.features()[winner.feature].width() as u32;
+    if winner.absent_go_left == Some(missing == 1)
+        && levels as usize <= problem.plan.most_levels_all_named()
+    {
+        return (0..levels).filter(|&level| side(missing).all(|other| other != level)).collect();
+    }
+    let mut listed: Vec<u32> = side(1 - missing).collect();
+    listed.sort_unstable();
+    listed
 }
 
 /// Returns the nearest keys on either side of the cut.

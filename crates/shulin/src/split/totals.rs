@@ -41,13 +41,22 @@ impl Totals {
     #[inline]
     pub fn measure(&mut self, level: Level, bag: &Bag, node: Range<usize>) {
         self.rows = node.len();
-        dispatch!(level, simd => match bag.numbers.is_empty() {
-            true => self.measure_classes(simd, &bag.classes[node.start..], &bag.weights[node.start..]),
-            false => self.measure_numbers(simd, bag, node.start),
+        if bag.has_times {
+            self.numbers.resize(1, NumberTotals::default());
+            self.weight = bag.weights[node].iter().sum();
+            return;
+        }
+        dispatch!(level, simd => {
+            if !bag.numbers.is_empty() {
+                self.measure_numbers(simd, bag, node.start);
+            }
+            if !bag.classes.is_empty() {
+                self.measure_classes(simd, &bag.classes[node.start..], &bag.weights[node.start..]);
+            }
         });
     }
 
-    /// Whether no split could lower the impurity.
+    /// Whether no split could lower the impurity. Times without scores do not count.
     #[inline]
     pub fn is_pure(&self) -> bool {
         self.classes.len() <= 1 && self.numbers.iter().all(|number| number.deviation == 0.0)

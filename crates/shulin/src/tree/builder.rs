@@ -68,6 +68,8 @@ impl<'s> TreeBuilder<'s> {
             leaves: self.leaves.clone(),
             records: records.into(),
             shares: Box::default(),
+            tests: Vec::new(),
+            members: Default::default(),
             depth: std::mem::take(&mut self.depth) as usize,
             features: self.schema.features().len(),
             width: self.width,
@@ -135,7 +137,7 @@ impl<'s> TreeBuilder<'s> {
                     && leaf.values.len() == leaf.classes.len()
                     && leaf.values.iter().all(|weight| is_weight(weight) && *weight <= total)
             }
-            Task::Regression => {
+            Task::Regression | Task::Survival => {
                 leaf.classes.is_empty()
                     && leaf.values.len() == self.width
                     && leaf.values.iter().all(|value| value.is_finite())

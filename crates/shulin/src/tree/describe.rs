@@ -1,8 +1,11 @@
 //! Every node's statistics, added up from the leaves.
 
+use std::ops::Range;
+
 use super::{Leaf, Part, Split, Tree};
 use crate::data::{Schema, Task};
 use crate::options::Criterion;
+use crate::stats::Test;
 use crate::vector::scale_to_bits;
 
 /// A node with the statistics of the training rows that reached it.
@@ -11,6 +14,10 @@ use crate::vector::scale_to_bits;
 pub struct NodeReport<'t> {
     /// `None` for a leaf.
     pub split: Option<Split<'t>>,
+    /// In a single conditional tree, the test that chose the feature, with any correction.
+    pub test: Option<Test>,
+    /// The positions among all leaves of those below it, or its own.
+    pub leaves: Range<usize>,
     /// The numbers of its children.
     pub children: Vec<usize>,
     /// How many distinct rows there were.
@@ -19,7 +26,7 @@ pub struct NodeReport<'t> {
     pub weight: f64,
     /// The weight of each class. Empty for numbers.
     pub class_weights: Vec<f64>,
-    /// What it predicts: class shares, or a number per target.
+    /// What it predicts: class shares, a number per target, or the risk.
     pub value: Vec<f64>,
     /// By the forest's criterion, averaged over targets.
     pub impurity: f64,
@@ -62,6 +69,10 @@ impl Tree {
         let (width, targets) = (schema.width(), schema.targets().len() as f64);
         let mut nodes: Vec<NodeReport> =
             self.parts().map(|part| NodeReport::new(part, width, scale)).collect();
+        let (splits, leaves): (Vec<_>, Vec<_>) =
+            nodes.iter_mut().partition(|node| node.split.is_some());
+        splits.into_iter().zip(&self.tests).for_each(|(node, &test)| node.test = Some(test));
+        leaves.into_iter().enumerate().for_each(|(leaf, node)| node.leaves = leaf..leaf + 1);
         // Read backwards, a node comes just after its subtrees, with its first child's the latest.
         let mut subtrees = Vec::new();
         for number in (0..nodes.len()).rev() {
@@ -89,6 +100,8 @@ impl<'t> NodeReport<'t> {
     fn new(part: Part<'t>, width: usize, scale: f64) -> Self {
         let mut node = Self {
             split: None,
+            test: None,
+            leaves: 0..0,
             children: Vec::new(),
             rows: 0,
             weight: 0.0,
@@ -123,6 +136,7 @@ impl<'t> NodeReport<'t> {
 
     /// For numbers, the impurity is the squared error: the children's own, plus that between them.
     fn add_up(&mut self, children: &[&Self], targets: f64) {
+        self.leaves = children[0].leaves.start..children[children.len() - 1].leaves.end;
         self.rows = children.iter().map(|child| child.rows).sum();
         self.weight = children.iter().map(|child| child.weight).sum();
         if !children[0].class_weights.is_empty() {

@@ -29,7 +29,7 @@ impl Leaf<'_> {
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Leaves {
     pub rows: Vec<u32>,
-    weights: Vec<f64>,
+    pub weights: Vec<f64>,
     /// For classes, where each leaf's entries end in `classes` and `values`.
     ends: Vec<u32>,
     classes: Vec<u32>,

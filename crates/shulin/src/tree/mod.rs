@@ -3,6 +3,7 @@
 mod builder;
 mod describe;
 mod leaves;
+mod members;
 mod node;
 mod observed;
 mod split;
@@ -12,11 +13,13 @@ pub use describe::NodeReport;
 pub(crate) use describe::{class_impurity, entropy_of};
 pub use leaves::Leaf;
 pub(crate) use leaves::Leaves;
+pub use members::Members;
 pub(crate) use node::Node;
 pub(crate) use split::Divider;
 pub use split::{Rule, Split};
 
 use crate::data::{Schema, Task};
+use crate::stats::Test;
 
 /// A decision tree. [`Forest::describe_tree`](crate::Forest::describe_tree) gives its nodes with
 /// their statistics.
@@ -30,6 +33,10 @@ pub struct Tree {
     records: Box<[f64]>,
     /// Each node's share of its parent's weight, if the tree shares gaps.
     shares: Box<[f64]>,
+    /// For a single conditional tree, the test of each split, in pre-order. Otherwise empty.
+    pub tests: Vec<Test>,
+    /// Empty unless the forest keeps its responses.
+    pub members: Members,
     depth: usize,
     /// The number of features, and the width of a prediction, that the nodes were checked against.
     pub(crate) features: usize,

@@ -2,6 +2,7 @@
 
 mod categories;
 mod common;
+mod conditional;
 mod multiway;
 mod numbers;
 mod options;
@@ -12,4 +13,5 @@ mod pruning;
 mod reference;
 mod sampling;
 mod steps;
+mod survival;
 mod weights;

@@ -148,6 +148,7 @@ fn cost(case: &Case, rows: &[usize]) -> f64 {
             shares.into_iter().filter(|&share| share > 0.0)
         };
         match case.criterion {
+            Criterion::LogRank => unreachable!("survival has its own tests"),
             Criterion::Gini => total * (1.0 - shares().map(|share| share * share).sum::<f64>()),
             Criterion::Entropy => -total * shares().map(|share| share * share.log2()).sum::<f64>(),
             Criterion::SquaredError => {

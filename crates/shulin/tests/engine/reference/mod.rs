@@ -1,12 +1,14 @@
 //! Agreement with what other programs computed; see `reference/README.md`.
 
+mod party;
 mod rpart;
 mod scikit_learn;
+mod survival;
 mod weka;
 mod worked_example;
 
 use serde_json::Value;
-use shulin::{Column, Forest, LevelOrder, NameIndex, Table, Target};
+use shulin::{Column, Forest, LevelOrder, NameIndex, Observation, Table, Target};
 
 use crate::common::*;
 
@@ -39,7 +41,18 @@ fn texts(value: &Value) -> Vec<String> {
 }
 
 fn target_of(file: &Value) -> Target {
-    Target::columns(texts(&file["response"]))
+    match &texts(&file["response"])[..] {
+        [time, event] => Target::survival(time, event),
+        columns => Target::columns(columns),
+    }
+}
+
+fn observations(times: &[f64], events: &[f64]) -> Vec<Observation> {
+    times
+        .iter()
+        .zip(events)
+        .map(|(&time, &event)| Observation { time, event: event == 1.0, weight: 1.0 })
+        .collect()
 }
 
 /// A file's predictors and response, in the rows that it used, with the levels in their order.

@@ -152,6 +152,7 @@ fn pruning_paths_of_their_trees_match() {
                 case["parameters"]["criterion"].as_str().unwrap().parse().unwrap();
             let like = Forest::single_tree()
                 .criterion(criterion)
+                .keep_responses(false)
                 .fit(&table_of(&file), target_of(&file))
                 .unwrap();
             let (nodes, mut builder) = (list(&case["nodes"]), TreeBuilder::new(like.schema()));

@@ -1,0 +1,65 @@
+//! A saved model, and a file read for it.
+
+use std::path::Path;
+
+use shulin::{Forest, Scope, Table};
+use shulin_io::{CsvFile, Model};
+
+use crate::args::ModelInput;
+use crate::failure::{Failure, Outcome};
+use crate::session::{Session, check_output, check_picture};
+
+pub struct Input<'s> {
+    session: &'s Session,
+    pub model: Model,
+    pub file: CsvFile,
+    pub scope: Scope,
+}
+
+impl ModelInput {
+    /// Refuses the files to be written before any work is done.
+    pub fn check(&self, output: Option<&Path>, picture: Option<&Path>) -> Outcome {
+        let inputs = [&*self.model, &*self.data];
+        output.map_or(Ok(()), |output| check_output(output, &inputs))?;
+        picture.map_or(Ok(()), |picture| check_picture(picture, &inputs))
+    }
+
+    /// Reads the features, the columns to `keep`, and the targets if they are needed.
+    pub fn read(
+        self,
+        keep: Vec<String>,
+        with_targets: bool,
+        session: &Session,
+    ) -> Outcome<Input<'_>> {
+        let model = session.load(&self.model)?;
+        let mut reader = self.reading.into_reader(&session.runtime);
+        reader.keep = keep;
+        let file = reader.read_for(&self.data, &model, with_targets || self.oob)?;
+        file.notes.iter().for_each(|note| session.warn(note, ""));
+        Ok(Input {
+            session,
+            model,
+            file,
+            scope: if self.oob { Scope::OutOfBag } else { Scope::AllTrees },
+        })
+    }
+}
+
+impl Input<'_> {
+    /// Runs engine work on the table, and blames its errors on the file.
+    pub fn run<R>(
+        &self,
+        activity: &'static str,
+        work: impl FnOnce(&Forest, &Table) -> shulin::Result<R>,
+    ) -> Outcome<R> {
+        let result = self.session.watch(activity, || work(&self.model.forest, &self.file.table));
+        result.map_err(|error| Failure::about(&self.file, error))
+    }
+
+    pub fn warn_of_training_rows(self) -> Outcome<Self> {
+        if self.scope == Scope::AllTrees {
+            self.session.warn_of(&self.run("reading rows", Forest::warn_of_training_rows)?);
+        }
+        Ok(self)
+    }
+}

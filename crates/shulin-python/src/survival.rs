@@ -1,0 +1,112 @@
+//! What only survival models do, and statistics that need no model.
+
+use std::path::PathBuf;
+
+use numpy::IntoPyArray;
+use pyo3::prelude::*;
+use serde_json::json;
+use shulin::{Observation, Reading};
+use shulin_report::CurvesView;
+
+use crate::data::{Data, List};
+use crate::errors::warn_of;
+use crate::forest::{Array, Forest, scope};
+use crate::trees::write_picture;
+
+#[pyclass(frozen, module = "shulin._native")]
+pub struct Survival {
+    forest: Py<Forest>,
+    oob: bool,
+    threads: usize,
+}
+
+fn reading(hazard: bool) -> Reading {
+    if hazard { Reading::Hazard } else { Reading::Survival }
+}
+
+#[pymethods]
+impl Survival {
+    #[new]
+    fn new(forest: Py<Forest>, oob: bool, threads: usize) -> Self {
+        Self { forest, oob, threads }
+    }
+
+    fn event_times(&self) -> Vec<f64> {
+        let responses = self.forest.get().forest.origin().responses.iter();
+        responses.flat_map(|own| own.curve().steps).map(|step| step.time).collect()
+    }
+
+    /// The risks, the medians, and the readings at the times.
+    fn predict<'py>(
+        &self,
+        py: Python<'py>,
+        data: Data<'_>,
+        times: List<f64>,
+        hazard: bool,
+    ) -> PyResult<[Array<'py, f64>; 3]> {
+        let found = self.forest.get().run(py, data, self.threads, |forest, table| {
+            forest.predict_survival(table, scope(self.oob), &times.0, reading(hazard))
+        })?;
+        warn_of(py, &found.warnings)?;
+        Ok([found.risks, found.medians, found.readings].map(|values| values.into_pyarray(py)))
+    }
+
+    /// The model's scores and the baseline's, as JSON.
+    fn scores(&self, py: Python<'_>, data: Data<'_>, times: Option<List<f64>>) -> PyResult<String> {
+        let found = self.forest.get().run(py, data, self.threads, |forest, table| {
+            forest.evaluate_at(table, scope(self.oob), times.as_ref().map(|own| &own.0[..]))
+        })?;
+        Ok(json!([found.forest[0], found.baseline[0]]).to_string())
+    }
+
+    /// Returns any warning about the picture.
+    fn plot(
+        &self,
+        py: Python<'_>,
+        data: Data<'_>,
+        rows: Vec<usize>,
+        hazard: bool,
+        path: PathBuf,
+    ) -> PyResult<Option<String>> {
+        let own = self.forest.get();
+        let (curves, warnings) = own.run(py, data, self.threads, |forest, table| {
+            forest.curves(table, scope(self.oob), &rows)
+        })?;
+        warn_of(py, &warnings)?;
+        py.detach(|| {
+            write_picture(
+                &CurvesView::new(&own.forest, &rows, curves, reading(hazard)).chart(),
+                &path,
+            )
+        })
+    }
+}
+
+/// Times, events and weights.
+#[derive(FromPyObject)]
+pub struct Observations(List<f64>, List<bool>, List<f64>);
+
+impl Observations {
+    fn iter(&self) -> impl Iterator<Item = Observation> {
+        let rows = self.0.0.iter().zip(&self.1.0).zip(&self.2.0);
+        rows.map(|((&time, &event), &weight)| Observation { time, event, weight })
+    }
+}
+
+#[pyfunction]
+pub fn concordance(py: Python<'_>, rows: Observations, risks: List<f64>) -> Option<f64> {
+    py.detach(|| shulin::concordance(rows.iter().zip(risks.0)))
+}
+
+/// The curve and its median, as JSON.
+#[pyfunction]
+pub fn kaplan_meier(rows: Observations) -> String {
+    let curve = shulin::Curve::new(rows.iter());
+    json!([curve.steps, curve.median()]).to_string()
+}
+
+/// As JSON.
+#[pyfunction]
+pub fn log_rank(rows: Observations, groups: List<usize>) -> String {
+    json!(shulin::log_rank(rows.iter().zip(groups.0))).to_string()
+}

@@ -1,0 +1,220 @@
+//! Neighbour weights: how much each training row counts in the prediction for a row.
+
+use std::sync::Arc;
+
+use super::blocks::Blocks;
+use crate::data::{Codes, Features, Responses, Table};
+use crate::error::{Error, Result, Warning};
+use crate::forest::Forest;
+use crate::runtime::Workers;
+use crate::sums::OrderedSums;
+use crate::tree::Tree;
+
+/// Each of a block's rows has a leaf for every tree, so blocks are small.
+const BLOCK_ROWS: usize = 512;
+const NO_LEAF: u32 = u32::MAX;
+
+/// The trees that speak for a row.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Scope {
+    /// All of them.
+    AllTrees,
+    /// Those that did not see it. The table must be the training table, which is checked.
+    OutOfBag,
+}
+
+/// A matrix that holds only its cells that are not zero, row after row.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct SparseRows {
+    /// Where each row's cells start, and then where the last row's end.
+    pub starts: Vec<usize>,
+    /// Each cell's column; they ascend within a row.
+    pub columns: Vec<u32>,
+    /// Each cell's value.
+    pub values: Vec<f64>,
+}
+
+impl SparseRows {
+    /// A row's columns and values.
+    pub fn row(&self, row: usize) -> impl Iterator<Item = (usize, f64)> + Clone + '_ {
+        (self.starts[row]..self.starts[row + 1])
+            .map(|at| (self.columns[at] as usize, self.values[at]))
+    }
+
+    pub(crate) fn push_row(&mut self, cells: impl Iterator<Item = (u32, f64)>) {
+        self.starts.resize(self.starts.len().max(1), 0);
+        cells.for_each(|(column, value)| {
+            self.columns.push(column);
+            self.values.push(value);
+        });
+        self.starts.push(self.columns.len());
+    }
+
+    pub(crate) fn stacked(parts: Vec<Self>) -> Self {
+        let cells = parts.iter().map(|part| part.columns.len()).sum();
+        let mut whole = Self {
+            starts: vec![0],
+            columns: Vec::with_capacity(cells),
+            values: Vec::with_capacity(cells),
+        };
+        for Self { starts, columns, values } in parts {
+            whole.starts.extend(starts.iter().skip(1).map(|end| whole.columns.len() + end));
+            whole.columns.extend(columns);
+            whole.values.extend(values);
+        }
+        whole
+    }
+}
+
+/// What the trees say of one row.
+pub(crate) struct Neighbours<'n> {
+    /// Positions among the responses, ascending, with weights that add up to one. Empty if no tree
+    /// speaks for the row.
+    pub weights: &'n mut [(u32, f64)],
+    /// For numbers and risks, the mean of the leaves' values, or NaN.
+    pub mean: f64,
+}
+
+impl Forest {
+    /// For each row of `table`, the weight of each row of the training table: its share of the
+    /// row's leaf, averaged over the trees. A row's weights add up to one, and the mean or class
+    /// shares of the training responses under them are its prediction.
+    pub fn neighbour_weights(&self, table: &Table, scope: Scope) -> Result<SparseRows> {
+        let rows = &self.responses()?.rows;
+        let (parts, _) =
+            self.fold_neighbours(table, scope, None, |part: &mut SparseRows, neighbours| {
+                neighbours.weights.iter_mut().for_each(|cell| cell.0 = rows[cell.0 as usize]);
+                neighbours.weights.sort_unstable_by_key(|cell| cell.0);
+                part.push_row(neighbours.weights.iter().copied());
+            })?;
+        Ok(SparseRows::stacked(parts))
+    }
+
+    pub(crate) fn responses(&self) -> Result<&Arc<Responses>> {
+        let problem = "this model does not hold its training responses";
+        let remedy = "train it on one table and one target, with `keep_responses`";
+        self.origin().responses.as_ref().ok_or_else(|| Error::data(problem, remedy))
+    }
+
+    /// Calls `visit` for each row, or for each of the ascending `wanted`, in order within blocks.
+    /// Returns what it made of each block, and the warnings about the table.
+    pub(crate) fn fold_neighbours<A: Default + Send>(
+        &self,
+        table: &Table,
+        scope: Scope,
+        wanted: Option<&[usize]>,
+        visit: impl Fn(&mut A, Neighbours) + Sync,
+    ) -> Result<(Vec<A>, Vec<Warning>)> {
+        let (responses, features) = (self.responses()?, Features::bind(table, self.schema())?);
+        let (trees, rows) = (self.trees(), wanted.map_or(table.rows(), <[usize]>::len));
+        // Weighing a leaf's members takes as long as several walks.
+        let workers = self.start_workers(rows.saturating_mul(4))?;
+        let absent = match scope {
+            Scope::AllTrees => Vec::new(),
+            Scope::OutOfBag => self.absent_rows(responses, &features, &workers)?,
+        };
+        let blocks =
+            Blocks::new(&features, self.schema(), rows.div_ceil(BLOCK_ROWS).max(workers.count()));
+        let spare = std::sync::Mutex::new(Vec::new());
+        let parts = blocks.run(
+            &workers,
+            (0..table.rows()).step_by(blocks.rows),
+            |block, walker, first| {
+                let own: Vec<usize> = match wanted {
+                    None => (0..block.rows.len()).collect(),
+                    Some(all) => all[all.partition_point(|&row| row < first)..]
+                        .iter()
+                        .take_while(|row| block.rows.contains(row))
+                        .map(|row| row - first)
+                        .collect(),
+                };
+                let (mut leaves, mut places) =
+                    (vec![NO_LEAF; own.len() * trees.len()], vec![0; block.rows.len()]);
+                own.iter().enumerate().for_each(|(place, &row)| places[row] = place * trees.len());
+                for (at, tree) in trees.iter().enumerate() {
+                    let speaks = |row: usize| {
+                        absent.get(at).is_none_or(|bits| bits[row / 64] >> (row % 64) & 1 == 1)
+                    };
+                    walker.select(block, own.iter().map(|&row| (row, speaks(first + row))));
+                    walker.walk(tree, block);
+                    walker.arrivals(tree).for_each(|(row, leaf)| {
+                        leaves[places[row] + at] = leaf.leaf_index() as u32
+                    });
+                }
+                let mut scale = spare
+                    .lock()
+                    .ok()
+                    .and_then(|mut spare| spare.pop())
+                    .unwrap_or_else(Scale::default);
+                let mut part = A::default();
+                for leaves in leaves.chunks(trees.len()) {
+                    workers.progress.check()?;
+                    visit(&mut part, scale.weigh(trees, leaves, responses));
+                }
+                if let Ok(mut spare) = spare.lock() {
+                    spare.push(scale);
+                }
+                Ok(part)
+            },
+        )?;
+        Ok((parts, features.warnings.clone()))
+    }
+
+    /// For each tree, a bit for each training row that is not among its members.
+    fn absent_rows(
+        &self,
+        responses: &Responses,
+        features: &Features,
+        workers: &Workers,
+    ) -> Result<Vec<Vec<u64>>> {
+        self.check_training_features(Codes::fingerprint_of(features, workers)?)?;
+        workers.map(self.trees(), |tree| {
+            let mut bits =
+                vec![u64::MAX; features.rows.max(self.origin().table_rows()).div_ceil(64)];
+            for (position, _) in tree.members.of(0..tree.leaf_count()) {
+                let row = responses.rows[position as usize] as usize;
+                bits[row / 64] &= !(1 << (row % 64));
+            }
+            bits
+        })
+    }
+}
+
+/// Scratch as long as the responses, which blocks hand on to each other.
+#[derive(Default)]
+struct Scale {
+    sums: OrderedSums<f64>,
+    weights: Vec<(u32, f64)>,
+}
+
+impl Scale {
+    fn weigh(
+        &mut self,
+        trees: &[Arc<Tree>],
+        leaves: &[u32],
+        responses: &Responses,
+    ) -> Neighbours<'_> {
+        let reached = trees.iter().zip(leaves).filter(|(_, leaf)| **leaf != NO_LEAF);
+        let reached = reached.map(|(tree, &leaf)| {
+            (tree, leaf as usize, tree.members.of(leaf as usize..leaf as usize + 1))
+        });
+        let (count, members) =
+            reached.clone().fold((0, 0), |(count, sum), own| (count + 1, sum + own.2.len()));
+        self.sums.begin(0..responses.rows.len(), members);
+        let mut total = 0.0;
+        for (tree, leaf, members) in reached {
+            let share = 1.0 / tree.leaves.weights[leaf];
+            self.sums.add(
+                members.map(|(position, count)| (position as usize, f64::from(count) * share)),
+            );
+            total += tree.leaves.values[leaf];
+        }
+        self.weights.clear();
+        let per_tree = 1.0 / f64::from(count);
+        self.sums.drain(|at, sum| {
+            self.weights.push((at as u32, sum * per_tree * responses.weights[at]))
+        });
+        Neighbours { weights: &mut self.weights, mean: total / f64::from(count) }
+    }
+}

@@ -1,0 +1,202 @@
+"""Conditional inference trees and forests, with the defaults of R's party."""
+
+from typing import Any
+
+import narwhals.stable.v2 as nw
+import numpy as np
+from narwhals.stable.v2.dependencies import is_into_series
+
+from ._base import Classifier, Estimator, Regressor
+from ._data import Array, Column
+from ._ensemble import ForestClassifier, ForestRegressor
+from ._single import SingleTree
+from ._survival import SurvivalEnsemble, SurvivalModel
+
+
+class Conditional(Estimator):
+    _takes_several_targets = False
+    _subsamples = True
+
+    def _algorithm(self) -> str:
+        return "conditional"
+
+
+class ConditionalClassifier(Conditional, Classifier):
+    def _read_answers(
+        self,
+        y: Any,
+        rows: int,
+        features: list[str],
+        classes: list[Array] | None,
+        targets: list[str] | None,
+    ) -> tuple[list[Column], list[str], Array, list[Array]]:
+        order = _declared_order(y)
+        if order is None:
+            return super()._read_answers(y, rows, features, classes, targets)
+        columns, *rest = super()._read_answers(y, rows, features, classes or [order], targets)
+        return [columns[0]._replace(kind="ordered")], *rest  # type: ignore[return-value]
+
+
+def _declared_order(y: Any) -> Array | None:
+    if getattr(getattr(y, "dtype", None), "ordered", False):
+        return np.asarray(y.dtype.categories)
+    if is_into_series(y) and nw.is_ordered_categorical(own := nw.from_native(y, series_only=True)):
+        return np.array(own.cat.get_categories().to_list(), dtype=object)
+    return None
+
+
+class ConditionalTreeClassifier(ConditionalClassifier, SingleTree):
+    """A conditional inference tree for classes, as party's `ctree` grows it.
+
+    An ordered categorical `y` is an ordinal response, and `classes_` is then in its order.
+
+    alpha, correction
+        A node is split only if a p-value, corrected for the number of tests, is below `alpha`.
+    min_share
+        A child has at least this share of its parent's rows, plus one.
+
+    The other parameters are scikit-learn's, but a weight counts as that many rows.
+    """
+
+    def __init__(
+        self,
+        *,
+        alpha: float = 0.05,
+        correction: bool = True,
+        min_share: float = 0.01,
+        max_depth: int | None = None,
+        min_samples_split: float = 20,
+        min_samples_leaf: float = 7,
+        max_features: float | str | None = None,
+        max_leaf_nodes: int | None = None,
+        random_state: Any = 0,
+        class_weight: Any = None,
+    ) -> None:
+        self._store(locals())
+
+
+class ConditionalTreeRegressor(Conditional, Regressor, SingleTree):
+    """A conditional inference tree for numbers; see `ConditionalTreeClassifier`."""
+
+    def __init__(
+        self,
+        *,
+        alpha: float = 0.05,
+        correction: bool = True,
+        min_share: float = 0.01,
+        max_depth: int | None = None,
+        min_samples_split: float = 20,
+        min_samples_leaf: float = 7,
+        max_features: float | str | None = None,
+        max_leaf_nodes: int | None = None,
+        random_state: Any = 0,
+    ) -> None:
+        self._store(locals())
+
+
+class ConditionalSurvivalTree(Conditional, SurvivalModel, SingleTree):
+    """A conditional inference tree for survival; see `ConditionalTreeClassifier`."""
+
+    def __init__(
+        self,
+        *,
+        alpha: float = 0.05,
+        correction: bool = True,
+        min_share: float = 0.01,
+        max_depth: int | None = None,
+        min_samples_split: float = 20,
+        min_samples_leaf: float = 7,
+        max_features: float | str | None = None,
+        max_leaf_nodes: int | None = None,
+        random_state: Any = 0,
+    ) -> None:
+        self._store(locals())
+
+
+class ConditionalForestClassifier(ConditionalClassifier, ForestClassifier):
+    """A forest of `ConditionalTreeClassifier`, as party's `cforest_unbiased` grows it.
+
+    Each tree gets 63.2% of the rows unless `max_samples` says otherwise. The `"default"` of
+    `max_features` is the root of the number of features, but at least 5.
+    """
+
+    _member = ConditionalTreeClassifier
+
+    def __init__(
+        self,
+        n_estimators: int = 500,
+        *,
+        alpha: float = 1.0,
+        correction: bool = False,
+        min_share: float = 0.01,
+        max_depth: int | None = None,
+        min_samples_split: float = 20,
+        min_samples_leaf: float = 7,
+        max_features: float | str | None = "default",
+        max_leaf_nodes: int | None = None,
+        random_state: Any = 0,
+        bootstrap: bool = False,
+        max_samples: float | None = None,
+        oob_score: Any = False,
+        n_jobs: int | None = -1,
+        verbose: int = 0,
+        warm_start: bool = False,
+        class_weight: Any = None,
+    ) -> None:
+        self._store(locals())
+
+
+class ConditionalForestRegressor(Conditional, ForestRegressor):
+    """A conditional inference forest for numbers; see `ConditionalForestClassifier`."""
+
+    _member = ConditionalTreeRegressor
+
+    def __init__(
+        self,
+        n_estimators: int = 500,
+        *,
+        alpha: float = 1.0,
+        correction: bool = False,
+        min_share: float = 0.01,
+        max_depth: int | None = None,
+        min_samples_split: float = 20,
+        min_samples_leaf: float = 7,
+        max_features: float | str | None = "default",
+        max_leaf_nodes: int | None = None,
+        random_state: Any = 0,
+        bootstrap: bool = False,
+        max_samples: float | None = None,
+        oob_score: Any = False,
+        n_jobs: int | None = -1,
+        verbose: int = 0,
+        warm_start: bool = False,
+    ) -> None:
+        self._store(locals())
+
+
+class ConditionalSurvivalForest(Conditional, SurvivalEnsemble):
+    """A conditional inference forest for survival; see `ConditionalForestClassifier`."""
+
+    _member = ConditionalSurvivalTree
+
+    def __init__(
+        self,
+        n_estimators: int = 500,
+        *,
+        alpha: float = 1.0,
+        correction: bool = False,
+        min_share: float = 0.01,
+        max_depth: int | None = None,
+        min_samples_split: float = 20,
+        min_samples_leaf: float = 7,
+        max_features: float | str | None = "default",
+        max_leaf_nodes: int | None = None,
+        random_state: Any = 0,
+        bootstrap: bool = False,
+        max_samples: float | None = None,
+        oob_score: Any = False,
+        n_jobs: int | None = -1,
+        verbose: int = 0,
+        warm_start: bool = False,
+    ) -> None:
+        self._store(locals())

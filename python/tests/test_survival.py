@@ -1,0 +1,149 @@
+"""Conditional and survival estimators."""
+
+import json
+import pickle
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+from conftest import ROOT
+from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.base import clone
+from sklearn.model_selection import cross_val_score
+
+import shulin
+
+
+def reference(name):
+    return json.loads((ROOT / "reference" / f"{name}.json").read_text())
+
+
+def as_in_r(name):
+    frame = pd.read_csv(ROOT / "data" / f"{name}.csv")
+    return frame.astype(
+        {
+            column["name"]: pd.CategoricalDtype(column["levels"], column["kind"] == "ordered")
+            for column in reference("schema")[name]["columns"]
+            if "levels" in column
+        }
+    )
+
+
+@pytest.fixture
+def patients():
+    X = as_in_r("GBSG2")
+    return X, shulin.survival_target(X.pop("time"), X.pop("cens"))
+
+
+def test_an_ordered_target_is_ordinal_as_in_party():
+    X, file = as_in_r("mammoexp"), reference("cforest_fixed_mammoexp")
+    y = X.pop("ME")
+    for target in (y, y.array, pl.Series(y.astype(str)).cast(pl.Enum(list(y.dtype.categories)))):
+        forest = shulin.ConditionalForestClassifier(oob_score=True)
+        forest.fit_on_samples(X, target, file["in_bag"])
+        assert forest.classes_.tolist() == ["Never", "Within a Year", "Over a Year"]
+        assert_allclose(forest.predict_proba(X), file["all_trees"]["probability"], atol=1e-9)
+        assert_allclose(forest.oob_decision_function_, file["oob"]["probability"], atol=1e-9)
+
+
+def test_curves_and_weights_are_partys(patients):
+    (X, y), file = patients, reference("cforest_fixed_GBSG2")
+    forest = shulin.ConditionalSurvivalForest(max_features=None).fit_on_samples(
+        X, y, file["in_bag"]
+    )
+    for oob, expected in [(False, file["all_trees"]), (True, file["oob"])]:
+        found = forest.predict_survival_function(X, expected["times"], oob=oob)
+        assert_allclose(found, expected["survival_at_times"], atol=1e-9)
+        weights = np.array(expected["row_1_weights"])
+        assert_allclose(
+            forest.neighbour_weights(X, oob=oob)[0].toarray()[0], weights / weights.sum()
+        )
+    medians = np.array(file["all_trees"]["median"], float)
+    assert_array_equal(forest.predict_median(X), np.nan_to_num(medians, nan=np.inf))
+    with pytest.raises(shulin.DataError, match="training table"):
+        forest.predict_median(X[:2], oob=True)
+
+
+def test_statistics_without_a_model_are_rs(patients):
+    (X, y), expected = patients, reference("survival")["GBSG2"]
+    curve = shulin.kaplan_meier(y)
+    assert (curve.median, curve.survival[-1]) == (
+        1807,
+        pytest.approx(expected["curve"]["kaplan_meier"][-1]),
+    )
+    assert shulin.log_rank(y, X["tgrade"]).p_value == pytest.approx(
+        expected["logrank"][1]["p_value"]
+    )
+    assert shulin.concordance(y, X["pnodes"]) == pytest.approx(
+        expected["concordance"][0]["c_index"]
+    )
+
+
+def test_brier_scores_are_scikit_survivals(patients):
+    expected = reference("brier")["cases"][0]
+    scores = (
+        shulin.ConditionalSurvivalTree().fit(*patients).brier_score(*patients, expected["times"])
+    )
+    assert_allclose(scores.brier, expected["tree"]["brier"])
+    assert scores.baseline.integrated == pytest.approx(expected["kaplan_meier"]["integrated"])
+
+
+@pytest.mark.parametrize(
+    "estimator",
+    [
+        shulin.RandomSurvivalForest(30),
+        shulin.RandomSurvivalForest(30, splitter="random"),
+        shulin.ConditionalSurvivalForest(30),
+        shulin.ConditionalSurvivalTree(),
+        shulin.SurvivalTree(max_depth=2),
+    ],
+    ids=repr,
+)
+def test_survival_models_score_pickle_and_load(patients, estimator, tmp_path):
+    X, y = patients
+    assert cross_val_score(estimator, X, y, cv=3).mean() > 0.59
+    fitted = clone(estimator).fit(X, y)
+    fitted.save(tmp_path / "model")
+    loaded = shulin.load(tmp_path / "model")
+    curves = fitted.predict_survival_function(X[:9])
+    assert curves.shape == (9, len(fitted.unique_times_))
+    assert np.all(np.exp(-fitted.predict_cumulative_hazard_function(X[:9])) >= curves)
+    for other in (loaded, pickle.loads(pickle.dumps(fitted)), clone(loaded).fit(X, y)):
+        assert type(other) is type(fitted)
+        assert_array_equal(other.predict_survival_function(X[:9]), curves)
+    assert fitted.predict_survival_function(X[:0], [1, 2]).shape == (0, 2)
+
+
+def test_python_and_the_command_agree(command, tmp_path):
+    path = ROOT / "data" / "GBSG2.csv"
+    trained = command("train", path, "--time", "time", "--event", "cens", "--trees", 40, "-o", "m")
+    frame = pd.read_csv(path)
+    X, y = frame.drop(columns=["time", "cens"]), frame[["cens", "time"]]
+    forest = shulin.RandomSurvivalForest(25, warm_start=True).fit(X, y)
+    forest.set_params(n_estimators=40, oob_score=True).fit(X, y).save(tmp_path / "python")
+    assert forest.oob_score_ == trained["oob"]["concordance"]
+    assert command("evaluate", "python", path, "--oob")["scores"] == trained["oob"]
+    assert_array_equal(shulin.load(tmp_path / "m").predict(X), forest.predict(X))
+
+
+def test_bad_targets_are_refused(patients):
+    X, y = patients
+    cases = {
+        "survival_target": y["time"],
+        "which value is the event": pd.DataFrame({"status": y["event"] + 1, "time": y["time"]}),
+        "the time is negative": shulin.survival_target(-y["time"], y["event"]),
+        "no row has an event": shulin.survival_target(y["time"], np.zeros(len(y))),
+    }
+    for message, target in cases.items():
+        with pytest.raises(shulin.DataError, match=message):
+            shulin.RandomSurvivalForest(2).fit(X, target)
+
+
+def test_a_model_can_be_saved_without_its_responses(numbers, tmp_path):
+    X, y = numbers
+    forest = shulin.RandomForestRegressor(9, min_samples_leaf=9).fit(X, y)
+    assert_allclose(forest.neighbour_weights(X) @ y, forest.predict(X))
+    forest.save(tmp_path / "model", keep_responses=False)
+    with pytest.raises(shulin.DataError, match="does not hold its training responses"):
+        shulin.load(tmp_path / "model").neighbour_weights(X)
