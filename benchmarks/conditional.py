@@ -70,7 +70,7 @@ RACES: dict[str, Race] = {
     "diabetes, 500 trees": partial(race, partial(from_file, "diabetes", "progression"), 500),
     "GBSG2, 500 trees": partial(race, gbsg2, 500),
     "letter, 4,000 rows, 30 trees": partial(race, lambda: letter()[:4000], 30),
-    "diamonds, 10,000 rows, 30 trees": partial(
-        race, lambda: labelled(*workloads.diamonds_frame())[:10_000], 30
+    "diamonds, 5,000 rows, 40 trees": partial(
+        race, lambda: labelled(*workloads.diamonds_frame())[:5000], 40
     ),
 }

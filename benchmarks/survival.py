@@ -38,9 +38,9 @@ def race(make: Any, trees: int) -> dict[str, Contender]:
     train, test, mtry = x[~is_test], x[is_test], int(np.ceil(x.shape[1] ** 0.5))
     settings = {"min_samples_leaf": 15, "max_features": mtry, "n_jobs": 2, "random_state": 0}
 
-    def fitting(estimator: Any) -> Contender:
+    def fitting(estimator: Any, *answers: Any) -> Contender:
         return in_python(
-            lambda: estimator.fit(train, y[~is_test]),
+            lambda: estimator.fit(train, *answers),
             lambda fitted: shulin.concordance(y[is_test], fitted.predict(test)),
         )
 
@@ -58,12 +58,19 @@ def race(make: Any, trees: int) -> dict[str, Contender]:
     grf_risk = f"-rowSums(predict(fit, test[features], failure.times = unique({at}))$predictions)"
     rfsrc = f"""rfsrc(Surv(time, event) ~ ., d, ntree = {trees}, mtry = {mtry}, nodesize = 15,
         perf.type = "none")"""
-    return {
-        "shulin": fitting(shulin.RandomSurvivalForest(trees, **settings)),
+    contenders = {
+        "shulin": fitting(shulin.RandomSurvivalForest(trees, **settings), y[~is_test]),
         "grf": r_peer("grf", grf, grf_risk),
         "randomForestSRC": r_peer("randomForestSRC", rfsrc, "predict(fit, test)$predicted"),
-        "comprisk": fitting(comprisk.CompetingRiskForest(n_estimators=trees, **settings)),
+        "comprisk": fitting(
+            comprisk.CompetingRiskForest(trees, **settings),
+            y["time"][~is_test],
+            y["event"][~is_test].astype(int),
+        ),
     }
+    if len(frame) > 10_000:
+        del contenders["randomForestSRC"]  # It takes minutes.
+    return contenders
 
 
 FIGURE = "concordance"

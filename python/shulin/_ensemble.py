@@ -4,7 +4,7 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.metrics import accuracy_score, r2_score
+from sklearn.metrics import r2_score
 
 from ._base import Classifier, Estimator, Regressor, Training
 from ._data import Array
@@ -184,13 +184,13 @@ class ForestClassifier(Classifier, Ensemble):
         truth = np.hstack([columns[name] for name in training.targets])
         if self.n_outputs_ == 1:
             self.oob_decision_function_ = shares[:, 0]
-            return truth[:, 0], shares[:, 0].argmax(axis=1), accuracy_score
+            return truth[:, 0], shares[:, 0].argmax(axis=1), _share_all_right
         self.oob_decision_function_ = shares.transpose(0, 2, 1)
         return truth, shares.argmax(axis=2), _share_all_right
 
 
 def _share_all_right(truth: Array, predicted: Array) -> float:
-    return float(np.all(truth == predicted, axis=1).mean())
+    return float((truth == predicted).reshape(len(truth), -1).all(axis=1).mean())
 
 
 class ForestRegressor(Regressor, Ensemble):
@@ -198,4 +198,11 @@ class ForestRegressor(Regressor, Ensemble):
 
     def _keep_out_of_bag(self, values: Array, training: Training) -> tuple[Array, Array, Any]:
         self.oob_prediction_ = self._shaped(values)
-        return self._shaped(training.y.astype(np.float64).ravel()), self.oob_prediction_, r2_score
+        return self._shaped(training.y.astype(np.float64).ravel()), self.oob_prediction_, _r2
+
+
+def _r2(truth: Array, predicted: Array) -> float:
+    # scikit-learn's checks take longer than a small forest, so it gets only the odd cases.
+    if truth.ndim == 1 and (variance := truth.var()) > 0:
+        return float(1 - np.mean((truth - predicted) ** 2) / variance)
+    return float(r2_score(truth, predicted))

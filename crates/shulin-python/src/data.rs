@@ -133,7 +133,7 @@ impl NamedColumn<'_> {
             }
         };
         // A negative code, which is a missing value, wraps to beyond the last level.
-        let codes = codes.as_array().column(0).iter().map(|&code| code as u32).collect();
+        let codes = codes.as_array().column(0).mapv(|code| code as u32).to_vec();
         Ok(Column::from_codes(name, levels.clone(), codes, order))
     }
 }

@@ -61,6 +61,7 @@ impl<'t> BoundColumn<'t> {
         }
     }
 
+    #[inline]
     pub fn value(&self, row: usize) -> f64 {
         match self {
             Self::Numbers(matrix, column) => matrix.cells().cell(row, *column),
@@ -80,9 +81,16 @@ impl<'t> BoundColumn<'t> {
     fn copy(&self, rows: Range<usize>, to: Destination) {
         match self {
             Self::Numbers(matrix, column) => matrix.cells().copy(rows, *column..column + 1, to),
-            _ => rows
-                .zip(to.cells.iter_mut().step_by(to.row_step))
-                .for_each(|(row, cell)| *cell = self.value(row)),
+            Self::Recoded(codes, values) => {
+                for (at, &code) in codes[rows].iter().enumerate() {
+                    to.cells[at * to.row_step] =
+                        values.get(code as usize).copied().unwrap_or(f64::NAN);
+                }
+            }
+            Self::Converted(values) => values[rows]
+                .iter()
+                .enumerate()
+                .for_each(|(at, &value)| to.cells[at * to.row_step] = value),
         }
     }
 }
@@ -236,6 +244,7 @@ impl<'t> Features<'t> {
         Ok(Self { rows: table.rows(), matrix: matrix.map(|(matrix, _)| matrix), columns, warnings })
     }
 
+    #[inline]
     pub fn value(&self, row: usize, feature: usize) -> f64 {
         self.columns[feature].value(row)
     }

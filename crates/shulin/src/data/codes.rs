@@ -149,6 +149,12 @@ impl Codes {
         Ok(combine_hashes(visit_columns(features, workers, hash)?))
     }
 
+    /// A feature's codes by row, if each takes one byte.
+    pub fn bytes(&self, feature: usize) -> Option<&[u8]> {
+        let coded = &self.features[feature];
+        (coded.width == 1).then(|| &self.by_column[coded.column_start..][..self.rows])
+    }
+
     fn transpose(&self, workers: &Workers) -> Result<MmapMut> {
         const TILE: usize = 64;
         let mut by_row = zeroed_pages(self.rows * self.row_bytes + READ_BYTES)?;

@@ -68,7 +68,11 @@ impl<'p> Grower<'p> {
             searcher: Searcher::new(problem),
             surveyor: Surveyor::new(problem),
             log_rank: LogRankScores::default(),
-            divider: Divider::new(problem.features, problem.plan.algorithm.shares_gaps()),
+            divider: Divider::new(
+                problem.features,
+                problem.codes,
+                problem.plan.algorithm.shares_gaps(),
+            ),
             summary: Summary::default(),
             output: Output::new(problem),
             tree_weight: 0.0,

@@ -3,14 +3,15 @@
 use super::{Block, Blocks, Predictions, Tally, Walker};
 use crate::data::{Features, Table, Task, Truth};
 use crate::error::{Error, Result, Warning};
-use crate::forest::{Forest, Training};
+use crate::forest::{Forest, Sample, Training};
 use crate::stats::concordance;
 use crate::vector::{first_largest, scale_to_bits};
 
-/// Samples are drawn again for this many trees at a time, which bounds their memory.
-const TREES_PER_BATCH: usize = 128;
+/// Samples are drawn again for a batch of trees at a time, which bounds their memory.
+const BITS_PER_BATCH: usize = 1 << 23;
 /// Blocks do not depend on the threads, so the error curve's sums do not either.
 const BLOCK_SHARES: usize = 8;
+const FEWEST_BLOCK_ROWS: usize = 512;
 
 /// A block's rows: their sums, how many trees have added to them, and their present loss.
 struct Rows<'r> {
@@ -41,17 +42,21 @@ impl Forest {
         let (mut sums, mut trees, mut losses) =
             (vec![0.0; rows * width], vec![0; rows], vec![Loss::default(); rows]);
         let scorer = Scorer::new(self, &training.truth);
-        let blocks = Blocks::new(&features, self.schema(), BLOCK_SHARES);
-        let mut error_by_trees = Vec::new();
+        let blocks = Blocks::new(
+            &features,
+            self.schema(),
+            (rows / FEWEST_BLOCK_ROWS).clamp(2, BLOCK_SHARES),
+        );
+        let (mut error_by_trees, per_batch) = (Vec::new(), (BITS_PER_BATCH / rows.max(1)).max(128));
         while error_by_trees.len() < self.trees().len() {
             let done = error_by_trees.len();
             let end =
                 if scorer.task == Task::Survival { next_round_count(done) } else { usize::MAX };
-            let batch =
-                &self.trees()[done..end.min(done + TREES_PER_BATCH).min(self.trees().len())];
+            let batch = &self.trees()[done..end.min(done + per_batch).min(self.trees().len())];
             let first_tree = self.origin().first_tree + done;
-            let absent = workers.map(0..batch.len(), |tree| {
-                absent_rows(&training.sampler.counts(first_tree + tree))
+            let absent = workers.map_reusing(0..batch.len(), Sample::default, |sample, tree| {
+                training.sampler.draw(first_tree + tree, sample);
+                Ok(absent_rows(&sample.counts))
             })?;
             let parts = sums
                 .chunks_mut(blocks.rows * width)

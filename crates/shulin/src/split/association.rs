@@ -15,6 +15,8 @@ use crate::vector::{first_lanes, load, make_room, scale_to_bits};
 
 /// Below this share of the total, a sum of squares between groups is rounding.
 const NOTHING: f64 = 1e-20;
+/// Up to this many, a vector pass for each level beats adding rows to their levels one by one.
+const FEW_LEVELS: i32 = 8;
 
 #[derive(Default)]
 pub(crate) struct Association {
@@ -34,6 +36,7 @@ struct Frame {
 
 impl Frame {
     /// An infinity counts as lying as far beyond the finite values as they are wide.
+    #[inline(always)]
     fn new(values: &[f64], Keys { keys, low, high }: &Keys) -> Self {
         let mut ends = [low, high].map(|&key| values[key as usize]);
         if ends.iter().any(|end| end.is_infinite()) {
@@ -51,13 +54,13 @@ impl Frame {
 }
 
 impl Association {
-    /// The statistic and its degrees of freedom. `values` are those of the codes of a feature that
-    /// is not nominal. No key may be a gap.
+    /// The statistic and its degrees of freedom. `values` are those of the feature's codes.
+    /// No key may be a gap.
     pub fn measure(
         &mut self,
         level: Level,
         keys: &Keys,
-        values: Option<&[f64]>,
+        (values, is_nominal): (&[f64], bool),
         bag: &Bag,
         start: usize,
         totals: &Totals,
@@ -65,11 +68,15 @@ impl Association {
         if keys.low == keys.high || totals.is_pure() {
             return (0.0, 0);
         }
-        let (share, df) = match values {
-            Some(values) => {
+        let (share, df) = match keys.high - keys.low {
+            // Two levels are as good as two numbers.
+            span if span == 1 || !is_nominal => {
                 dispatch!(level, simd => self.of_scalar(simd, keys, values, bag, start, totals))
             }
-            None => self.of_levels(keys, bag, start, totals),
+            ..FEW_LEVELS => {
+                dispatch!(level, simd => self.of_few_levels(simd, keys, bag, start, totals))
+            }
+            _ => self.of_levels(keys, bag, start, totals),
         };
         let df = df * if totals.numbers.is_empty() { totals.classes.len() - 1 } else { 1 };
         (if share > NOTHING { (totals.weight - 1.0).max(0.0) * share } else { 0.0 }, df)
@@ -138,6 +145,57 @@ impl Association {
         [sum.reduce_sum(), squares.reduce_sum(), products.reduce_sum()]
     }
 
+    #[inline(always)]
+    fn of_few_levels<S: Simd>(
+        &mut self,
+        simd: S,
+        keys: &Keys,
+        bag: &Bag,
+        start: usize,
+        totals: &Totals,
+    ) -> (f64, usize) {
+        make_room(&mut self.values, totals.rows);
+        self.values.iter_mut().zip(keys.keys).for_each(|(value, &key)| *value = key.into());
+        let (weights, mut levels) = (&bag.weights[start..], [[0.0; 2]; FEW_LEVELS as usize]);
+        for (level, key) in levels.iter_mut().zip(keys.low..=keys.high) {
+            if let [number] = totals.numbers[..] {
+                let response = (&bag.numbers[0][start..], number.rough_mean, number.correction);
+                *level = self.sums_of_level(simd, key, 0..totals.rows, weights, Some(response));
+                continue;
+            }
+            let mut first = 0;
+            for (&end, class_weight) in totals.class_ends.iter().zip(&totals.class_weights) {
+                let [own, _] = self.sums_of_level(simd, key, first..end, weights, None);
+                (*level, first) = ([level[0] + own, level[1] + own * (own / class_weight)], end);
+            }
+        }
+        share_between(levels.into_iter().filter(|level| level[0] > 0.0), totals)
+    }
+
+    /// A level's Σ w, and Σ w·(h − its mean) if the response is given.
+    #[inline(always)]
+    fn sums_of_level<S: Simd>(
+        &self,
+        simd: S,
+        key: i32,
+        rows: Range<usize>,
+        weights: &[f64],
+        response: Option<(&[f64], f64, f64)>,
+    ) -> [f64; 2] {
+        let zero = f64x8::splat(simd, 0.0);
+        let (mut weight, mut sum) = (zero, zero);
+        for at in rows.clone().step_by(8) {
+            let is_own = load::<S, f64x8<S>>(simd, &self.values, at).simd_eq(f64::from(key));
+            let own =
+                (is_own & first_lanes(simd, rows.end - at)).select(load(simd, weights, at), zero);
+            weight += own;
+            if let Some((numbers, rough_mean, correction)) = response {
+                sum += own * (load::<S, f64x8<S>>(simd, numbers, at) - rough_mean - correction);
+            }
+        }
+        [weight.reduce_sum(), sum.reduce_sum()]
+    }
+
     fn of_levels(
         &mut self,
         Keys { keys, high, .. }: &Keys,
@@ -174,15 +232,22 @@ impl Association {
             }
         }
         let levels = present[..count].iter().map(|&code| std::mem::take(&mut cells[code as usize]));
-        let share = match totals.numbers[..] {
-            [number] => {
-                levels.map(|[weight, sum, _]| sum / weight * sum).sum::<f64>() / number.squares
-            }
-            // The difference leaves rounding where the table shows no association at all.
-            _ => Some(levels.map(|[weight, sum, _]| sum / weight).sum::<f64>() - 1.0)
-                .filter(|share| *share > 1e-14)
-                .unwrap_or(0.0),
-        };
-        (share, count - 1)
+        share_between(levels.map(|[weight, sum, _]| [weight, sum]), totals)
     }
+}
+
+/// From each level's weight and its sum of centred numbers, or of (its weight in a class)² over the
+/// class's weight. Also gives the levels less one.
+#[inline(always)]
+fn share_between(levels: impl Iterator<Item = [f64; 2]>, totals: &Totals) -> (f64, usize) {
+    let term =
+        |[weight, sum]: [f64; 2]| sum / weight * if totals.numbers.is_empty() { 1.0 } else { sum };
+    let (sum, count) = levels.fold((0.0, 0), |(sum, count), level| (sum + term(level), count + 1));
+    let share = match totals.numbers[..] {
+        [number] => sum / number.squares,
+        // The difference leaves rounding where the table shows no association at all.
+        _ if sum - 1.0 < 1e-14 => 0.0,
+        _ => sum - 1.0,
+    };
+    (share, count - 1)
 }

@@ -118,7 +118,7 @@ impl Surveyor {
             return None;
         }
         let is_nominal = matches!(problem.schema.features()[feature].kind, Kind::Nominal(_));
-        let values = (!is_nominal).then_some(&*problem.codes.features[feature].values);
+        let values = (&*problem.codes.features[feature].values, is_nominal);
         let keys = searcher.read(bag, site.rows.clone(), feature);
         let (statistic, df) = self.association.measure(
             problem.level,

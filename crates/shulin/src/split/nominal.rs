@@ -5,12 +5,16 @@
 //! component of their means. Missing values are one more level. Only the node's own rows take
 //! part, so nothing leaks from out-of-bag rows.
 
+use fearless_simd::Simd;
+
 use super::candidate::Candidate;
 use super::contributions::{Contributions, Sums};
 use super::judge::Judge;
 use crate::random::Stream;
 use crate::vector::make_room;
 
+const MOST_CHANNELS_BY_CUTS: usize = 4;
+const MOST_CUTS: usize = 4;
 const POWER_ITERATIONS: usize = 4;
 const NONE: u32 = u32::MAX;
 
@@ -23,6 +27,7 @@ pub(super) struct Nominal {
     levels: Vec<Level>,
     cells: Vec<Cell>,
     direction: Vec<f64>,
+    sides: [Sums; 2],
 }
 
 #[derive(Clone, Copy)]
@@ -44,13 +49,44 @@ struct Cell {
 }
 
 impl Nominal {
-    /// Sums the rows of each level, given that there are fewer than `codes` codes.
-    pub fn tabulate(&mut self, keys: &[i32], codes: usize, node: &Contributions) {
-        make_room(&mut self.sums, codes);
-        make_room(&mut self.touched, codes.min(node.len));
-        self.places.resize(self.places.len().max(codes), NONE);
+    /// Sums the rows of each level.
+    #[inline(always)]
+    pub fn tabulate<S: Simd>(&mut self, simd: S, candidate: &Candidate, node: &Contributions) {
+        let Candidate { ref keys, low, high, .. } = *candidate;
+        self.places.resize(self.places.len().max(high as usize + 1), NONE);
         self.levels.clear();
         self.cells.clear();
+        if (high - low) as usize > MOST_CUTS || node.channels() > MOST_CHANNELS_BY_CUTS {
+            return self.tabulate_by_rows(keys, high as usize + 1, node);
+        }
+        // A few levels are the differences between the sums left of each cut, which vectors find.
+        let [before, through] = &mut self.sides;
+        before.clear(node.channels());
+        for code in low..=high {
+            if code < high {
+                node.sum_left(simd, keys, code, through);
+            }
+            let upto = if code < high { &*through } else { &node.whole };
+            let mut level = Level {
+                code: code as u32,
+                mass: upto.mass - before.mass,
+                last_cell: NONE,
+                score: 0.0,
+            };
+            for (channel, (upto, before)) in upto.channels.iter().zip(&before.channels).enumerate()
+            {
+                if upto != before {
+                    level.add_cell(&mut self.cells, channel, upto - before);
+                }
+            }
+            self.levels.extend(Some(level).filter(|level| level.mass != 0));
+            std::mem::swap(before, through);
+        }
+    }
+
+    fn tabulate_by_rows(&mut self, keys: &[i32], codes: usize, node: &Contributions) {
+        make_room(&mut self.sums, codes);
+        make_room(&mut self.touched, codes.min(node.len));
         if !node.has_classes() {
             self.add_masses(keys, &node.masses[..node.len], codes, None);
         }

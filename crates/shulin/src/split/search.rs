@@ -365,7 +365,7 @@ impl<'p> Searcher<'p> {
     fn search_levels(&mut self, slot: usize, stream: &mut Stream) {
         let Self { nominal, judge, .. } = self;
         let candidate = &mut self.slots[slot];
-        nominal.tabulate(&candidate.keys, candidate.high as usize + 1, &judge.node);
+        dispatch!(self.problem.level, simd => nominal.tabulate(simd, candidate, &judge.node));
         candidate.lacks_keys = true;
         let plan = self.problem.plan;
         if plan.algorithm.is_multiway() {

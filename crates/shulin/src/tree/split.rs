@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use crate::data::{Bag, Features, Portion};
+use crate::data::{Bag, Codes, Features, GAP, Portion};
 
 /// How a split sends a row to a child.
 #[derive(Clone, Debug, PartialEq)]
@@ -67,24 +67,45 @@ impl Split<'_> {
 /// Sends a node's rows down a split of any kind.
 pub(crate) struct Divider<'d> {
     features: &'d Features<'d>,
+    codes: &'d Codes,
     pub shares_gaps: bool,
     branches: Vec<u32>,
 }
 
 impl<'d> Divider<'d> {
-    pub fn new(features: &'d Features<'d>, shares_gaps: bool) -> Self {
-        Self { features, shares_gaps, branches: Vec::new() }
+    pub fn new(features: &'d Features<'d>, codes: &'d Codes, shares_gaps: bool) -> Self {
+        Self { features, codes, shares_gaps, branches: Vec::new() }
     }
 
     /// Each row's child, or the number of children for a row that they share.
     pub fn branches(&mut self, split: &Split, rows: &[u32]) -> &[u32] {
         let gap = if self.shares_gaps { split.children() } else { split.missing };
-        let branch = |&row: &u32| match self.features.value(row as usize, split.feature) {
-            value if value.is_nan() => gap as u32,
-            value => split.child_for(value) as u32,
-        };
+        let branch_of =
+            |value: f64| if value.is_nan() { gap } else { split.child_for(value) } as u32;
+        let coded = &self.codes.features[split.feature];
         self.branches.clear();
-        self.branches.extend(rows.iter().map(branch));
+        match self
+            .codes
+            .bytes(split.feature)
+            .filter(|_| (1..=rows.len()).contains(&coded.values.len()))
+        {
+            Some(codes) => {
+                let mut by_code = [0; 256];
+                by_code
+                    .iter_mut()
+                    .zip(&coded.values)
+                    .for_each(|(branch, &value)| *branch = branch_of(value));
+                if coded.has_gaps {
+                    by_code[GAP as usize] = gap as u32;
+                }
+                self.branches.extend(rows.iter().map(|&row| by_code[codes[row as usize] as usize]));
+            }
+            None => {
+                let values =
+                    rows.iter().map(|&row| self.features.value(row as usize, split.feature));
+                self.branches.extend(values.map(branch_of));
+            }
+        }
         &self.branches
     }
 
