@@ -3,11 +3,19 @@
 import argparse
 
 import conditional
+import inspection
 import single_trees
 import survival
+import tuning
 from races import print_races
 
-GROUPS = {"trees": single_trees, "conditional": conditional, "survival": survival}
+GROUPS = {
+    "trees": single_trees,
+    "conditional": conditional,
+    "survival": survival,
+    "inspection": inspection,
+    "tuning": tuning,
+}
 
 
 def main() -> None:

@@ -12,12 +12,14 @@ Contender = Callable[[], list[float]]
 Race = Callable[[], dict[str, Contender]]
 
 
-def in_python(action: Callable[[], Any], figure: Callable[[Any], float]) -> Contender:
-    """The best of three runs, or of more if they are brief, or of one if it is long."""
+def in_python(
+    action: Callable[[], Any], figure: Callable[[Any], float], runs: int = 3
+) -> Contender:
+    """The best of some runs, or of more if they are brief, or of one if it is long."""
 
     def run() -> list[float]:
         times: list[float] = []
-        while len(times) < (3 if sum(times) > 0.5 else 20) and sum(times) < 20:
+        while len(times) < (runs if sum(times) > 0.5 else 20) and sum(times) < 20:
             start = time.perf_counter()
             result = action()
             times.append(time.perf_counter() - start)

@@ -33,6 +33,8 @@ from ._forests import (
     RandomForestClassifier,
     RandomForestRegressor,
 )
+from ._inspect import Importance
+from ._learning import UnsupervisedForest, impute, tune
 from ._load import load
 from ._log_rank import RandomSurvivalForest, SurvivalTree
 from ._native import __version__, instruction_set
@@ -66,6 +68,7 @@ __all__ = [
     "ExtraTreesRegressor",
     "ID3Classifier",
     "ID3ForestClassifier",
+    "Importance",
     "ModelError",
     "OptionError",
     "OutOfBagWarning",
@@ -77,13 +80,16 @@ __all__ = [
     "Steps",
     "SurvivalTree",
     "UnseenLevelWarning",
+    "UnsupervisedForest",
     "__version__",
     "concordance",
+    "impute",
     "instruction_set",
     "kaplan_meier",
     "load",
     "log_rank",
     "survival_target",
+    "tune",
 ]
 
 # Pickles then name the public path, and outlive a move between private modules.

@@ -15,7 +15,7 @@ from sklearn.utils.validation import check_is_fitted
 from . import _frames, _options, _targets
 from ._data import Array, Column, Data, from_matrix, sparse_rows, with_gaps_at
 from ._errors import DataError, OptionError, warn_caller, warn_of
-from ._native import Forest
+from ._native import Forest, Inspector
 
 # Below this many rows, asking joblib for its default costs more than threads could save.
 _FEW_ROWS = 64
@@ -31,6 +31,19 @@ class Training(NamedTuple):
     y: Array
     classes: list[Array]
     weight: str | None
+
+
+def read_features(X: Any) -> tuple[Data, list[str], bool]:
+    """Training features, their names, and whether `X` gave those."""
+    names = _frames.column_names(X) if _frames.is_frame(X) else []
+    is_named = any(isinstance(name, str) for name in names)
+    if names:
+        features = [str(name) if is_named else f"x{at}" for at, name in enumerate(names)]
+        data = _frames.from_frame(X, list(range(len(names))), features)
+    else:
+        data = from_matrix(X, allow_no_rows=False)
+        features = [f"x{at}" for at in range(data.shape[1])]
+    return data, features, is_named
 
 
 class Estimator(MultiOutputMixin, BaseEstimator):
@@ -131,14 +144,7 @@ class Estimator(MultiOutputMixin, BaseEstimator):
         classes: list[Array] | None = None,
         targets: list[str] | None = None,
     ) -> Training:
-        names = _frames.column_names(X) if _frames.is_frame(X) else []
-        is_named = any(isinstance(name, str) for name in names)
-        if names:
-            features = [str(name) if is_named else f"x{at}" for at, name in enumerate(names)]
-            data = _frames.from_frame(X, list(range(len(names))), features)
-        else:
-            data = from_matrix(X, allow_no_rows=False)
-            features = [f"x{at}" for at in range(data.shape[1])]
+        data, features, is_named = read_features(X)
         answers = self._read_answers(y, data.shape[0], features, classes, targets)
         columns, targets, matrix, classes = answers
         weight = None
@@ -177,6 +183,7 @@ class Estimator(MultiOutputMixin, BaseEstimator):
     def _plan(self, training: Training) -> dict[str, Any]:
         """The engine's options."""
         params = {name: getattr(self, name) for name in self._parameter_names()}
+        subsamples = self._subsamples and "bootstrap" in params
         return {
             "trees": 1,
             "task": self._task,
@@ -184,7 +191,7 @@ class Estimator(MultiOutputMixin, BaseEstimator):
             "seed": _options.draw_seed(params["random_state"]),
             "weight": training.weight,
             "allow_one_class": True,
-        } | _options.to_options(params, training.features, training.classes, self._subsamples)
+        } | _options.to_options(params, training.features, training.classes, subsamples)
 
     @classmethod
     def _parameter_names(cls) -> list[str]:
@@ -366,6 +373,13 @@ class Regressor(RegressorMixin, Estimator):
         """A number for each row; with several targets, rows by targets."""
         forest, data, threads = self._read(X)
         return self._shaped(forest.predict(data, threads))
+
+    def predict_quantiles(self, X: Any, q: Any, *, oob: bool = False) -> NDArray[np.float64]:
+        """Quantiles of each row's target under its `neighbour_weights`: rows by `q`, or rows."""
+        forest, data, threads = self._read(X)
+        levels = np.asarray(q, float)
+        values = Inspector(forest, threads).quantiles(data, oob, levels.ravel())
+        return values.reshape(data.shape[0], *levels.shape)
 
     def _shaped(self, values: NDArray[np.float64]) -> NDArray[np.float64]:
         return values if self.n_outputs_ == 1 else values.reshape(-1, self.n_outputs_)

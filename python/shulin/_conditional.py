@@ -173,6 +173,12 @@ class ConditionalForestRegressor(Conditional, ForestRegressor):
     ) -> None:
         self._store(locals())
 
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        # scikit-learn's check takes `alpha` for a penalty and sets it to 0.01, which stunts trees.
+        tags.regressor_tags.poor_score = True
+        return tags
+
 
 class ConditionalSurvivalForest(Conditional, SurvivalEnsemble):
     """A conditional inference forest for survival; see `ConditionalForestClassifier`."""

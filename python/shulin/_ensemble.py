@@ -1,20 +1,24 @@
 """What forests add to single trees: warm starts, out-of-bag results, and their member trees."""
 
+from contextlib import suppress
+from os import PathLike
 from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.metrics import r2_score
+from sklearn.utils import Bunch
 
 from ._base import Classifier, Estimator, Regressor, Training
 from ._data import Array
-from ._errors import DataError, OptionError, warn_caller
+from ._errors import DataError, OptionError, ShulinError, warn_caller
+from ._inspect import Inspected
 from ._native import Forest
 from ._single import SingleTree
 from ._structure import padded, path_matrix
 
 
-class Ensemble(Estimator):
+class Ensemble(Inspected):
     _member: ClassVar[type[SingleTree]]
     n_estimators: int
     oob_score: Any
@@ -23,6 +27,7 @@ class Ensemble(Estimator):
     warm_start: bool
     oob_score_: float
     oob_error_by_trees_: NDArray[np.float64]
+    tuning_: Bunch
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         if not (self.warm_start and self.__sklearn_is_fitted__()):
@@ -44,6 +49,22 @@ class Ensemble(Estimator):
         given = {"in_bag": counts.clip(max=2**31).astype(int).tolist(), "trees": len(counts)}
         self._adopt(self._grow(training, self._plan(training) | given), training)
         return self
+
+    def calibrate(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Readies `predict_interval` and `predict_set`, from the training data's out-of-bag errors.
+
+        Regressors, and classifiers with `oob_score`, do this by themselves when it is needed.
+        """
+        self._forest = self._inspector().calibrated(self._read_labelled(X, y, sample_weight))
+        self.__dict__.pop("_uncalibrated", None)
+        return self
+
+    def save(self, path: str | PathLike[str], *, keep_responses: bool = True) -> None:
+        with suppress(ShulinError):
+            self._calibrate_if_due()
+        super().save(path, keep_responses=keep_responses)
+
+    save.__doc__ = Estimator.save.__doc__
 
     def apply(self, X: Any) -> NDArray[np.intp]:
         """The number of the leaf that each row reaches in each tree."""
@@ -97,8 +118,17 @@ class Ensemble(Estimator):
     def __getstate__(self) -> dict[str, Any]:
         if self.__sklearn_is_fitted__():
             self._fitted()
+            with suppress(ShulinError):
+                self._calibrate_if_due()
         state = super().__getstate__()
-        return {name: value for name, value in state.items() if name not in ("_members", "_merged")}
+        unsaved = "_members", "_merged", "_uncalibrated"
+        return {name: value for name, value in state.items() if name not in unsaved}
+
+    def _calibrate_if_due(self) -> None:
+        # Most users want no intervals, so a fit only keeps a reference to its data for them.
+        if (data := self.__dict__.get("_uncalibrated")) is not None:
+            self._forest = self._inspector().calibrated(data)
+            self.__dict__.pop("_uncalibrated", None)
 
     def _fitted(self) -> Forest:
         # Users shorten, extend and replace `estimators_`, and expect predictions to follow.
@@ -149,6 +179,7 @@ class Ensemble(Estimator):
         classes: list[Array],
     ) -> None:
         self.__dict__.pop("_members", None)
+        self.__dict__.pop("_uncalibrated", None)
         super()._install(forest, features, names, outputs, classes)
 
     def _adopt(self, forest: Forest, training: Training) -> None:
@@ -158,6 +189,9 @@ class Ensemble(Estimator):
             )
         results = forest.out_of_bag(training.data, self._threads()) if self.oob_score else None
         super()._adopt(forest, training)
+        is_wanted = self._task == "regression" or (self.oob_score and training.classes)
+        if is_wanted and len(training.targets) == 1:
+            self._uncalibrated = training.data
         if results is None:
             return
         values, self.oob_error_by_trees_ = results
@@ -177,6 +211,14 @@ class Ensemble(Estimator):
 class ForestClassifier(Classifier, Ensemble):
     oob_decision_function_: NDArray[np.float64]
 
+    def predict_set(self, X: Any, level: float = 0.9) -> NDArray[np.bool_]:
+        """Rows by `classes_`: sets that hold the class of at least about this share of new rows.
+
+        Fit with `oob_score=True`, or call `calibrate`.
+        """
+        self._calibrate_if_due()
+        return self._inspector().sets(self._read(X)[1], level).reshape(-1, len(self.classes_))
+
     def _keep_out_of_bag(self, values: Array, training: Training) -> tuple[Array, Array, Any]:
         widths = list(map(len, training.classes))
         shares = padded(values.reshape(len(training.y), -1), widths)
@@ -195,6 +237,11 @@ def _share_all_right(truth: Array, predicted: Array) -> float:
 
 class ForestRegressor(Regressor, Ensemble):
     oob_prediction_: NDArray[np.float64]
+
+    def predict_interval(self, X: Any, level: float = 0.9) -> NDArray[np.float64]:
+        """Rows by two ends: intervals that hold the target of about this share of new rows."""
+        self._calibrate_if_due()
+        return self._inspector().intervals(self._read(X)[1], level).reshape(-1, 2)
 
     def _keep_out_of_bag(self, values: Array, training: Training) -> tuple[Array, Array, Any]:
         self.oob_prediction_ = self._shaped(values)

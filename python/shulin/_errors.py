@@ -40,6 +40,12 @@ _SPELLINGS = PARAMETERS | {
     "threads": "n_jobs",
     "weight": "sample_weight",
     "ignore": "X.drop",
+    "repeats": "n_repeats",
+    "refits": "n_refits",
+    "neighbours": "n_neighbors",
+    "mds": "n_components",
+    "quantiles": "q",
+    "interval": "level",
 }
 
 

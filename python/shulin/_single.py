@@ -13,8 +13,9 @@ from numpy.typing import NDArray
 from sklearn.base import clone
 from sklearn.utils import Bunch
 
-from ._base import Estimator, Training
+from ._base import Training
 from ._errors import OptionError, ShulinWarning, warn_caller, warn_of
+from ._inspect import Inspected
 from ._native import Forest, Tree
 from ._options import log_base_name
 from ._structure import TreeStructure, path_matrix
@@ -40,7 +41,7 @@ class Steps:
         return self.text
 
 
-class SingleTree(Estimator):
+class SingleTree(Inspected):
     def apply(self, X: Any) -> NDArray[np.intp]:
         """The number of the leaf that each row reaches."""
         return self._leaves(X)[:, 0]

@@ -31,8 +31,9 @@ def few_trees(name, **params):
 
 def expected_failures(estimator):
     checks = [f"check_sample_weight_equivalence_on_{kind}_data" for kind in ("dense", "sparse")]
-    reason = "a bootstrap of repeated rows differs from one of weighted rows"
-    return dict.fromkeys(checks, reason) if getattr(estimator, "bootstrap", False) else {}
+    reason = "a sample of repeated rows differs from one of weighted rows"
+    draws_rows = getattr(estimator, "bootstrap", False) or "ConditionalForest" in repr(estimator)
+    return dict.fromkeys(checks, reason) if draws_rows else {}
 
 
 @parametrize_with_checks(list(map(few_trees, NAMES)), expected_failed_checks=expected_failures)

@@ -31,6 +31,11 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
         Command::Evaluate(args) => commands::evaluate(args, &session),
         Command::Curves(args) => commands::curves(args, &session),
         Command::Neighbours(args) => commands::neighbours(args, &session),
+        Command::Importance(args) => commands::importance(args, &session),
+        Command::Proximity(args) => commands::proximity(args, &session),
+        Command::Explain(args) => commands::explain(args, &session),
+        Command::Effects(args) => commands::effects(args, &session),
+        Command::Impute(args) => commands::impute(args, &session),
         Command::Show(args) => commands::show(&args, &session),
         Command::Export(args) => commands::export(&args, &session),
     };

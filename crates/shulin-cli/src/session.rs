@@ -89,6 +89,17 @@ impl Session {
 
     /// Writes CSV, or JSON with an object for each row in a list called `name`.
     pub fn write_table(&self, path: Option<&Path>, name: &str, table: &OutputTable) -> Outcome {
+        self.write_table_beside(path, name, table, json!({}))
+    }
+
+    /// As `write_table`; the JSON also has the entries of `result`.
+    pub fn write_table_beside(
+        &self,
+        path: Option<&Path>,
+        name: &str,
+        table: &OutputTable,
+        mut result: Value,
+    ) -> Outcome {
         NameIndex::check_distinct(table.names()).map_err(|clash| {
             let remedy = "ask for each column once; rename one of the input's, or do not `keep` it";
             Failure::Usage(Error::new(format!("in the output, {}", clash.problem), remedy))
@@ -99,8 +110,8 @@ impl Session {
         let object = |row| {
             table.names().iter().cloned().zip(table.row(row).map(|cell| json!(cell))).collect()
         };
-        let rows: Vec<Value> = (0..table.rows()).map(object).collect();
-        self.write(path, self.with_warnings(json!({ name: rows })).as_bytes())
+        result[name] = Value::Array((0..table.rows()).map(object).collect());
+        self.write(path, self.with_warnings(result).as_bytes())
     }
 
     pub fn write_picture(&self, path: &Path, picture: &Picture) -> Outcome {

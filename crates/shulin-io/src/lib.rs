@@ -29,4 +29,6 @@ pub use error::{Error, Result};
 pub use model::Model;
 pub use onnx::to_onnx;
 pub use output::{Cell, OutputTable};
-pub use table::{Conventions, CsvFile, CsvReader, Decimal, Declared, KeptColumn, read_table};
+pub use table::{
+    Conventions, CsvFile, CsvReader, Decimal, Declared, KeptColumn, Targets, read_table,
+};

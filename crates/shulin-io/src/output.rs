@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::fmt::Write;
 
 use serde::Serialize;
-use shulin::{Predictions, Reading, SurvivalPredictions};
+use shulin::{Predictions, Reading, SparseRows, SurvivalPredictions};
 
 use crate::table::KeptColumn;
 
@@ -38,6 +38,22 @@ impl<'t> OutputTable<'t> {
         table
     }
 
+    /// A table that starts with `row`, counted from 1.
+    pub fn numbered(rows: usize) -> Self {
+        let mut table = Self::new(rows, &[]);
+        table.add("row", |row| Cell::Whole(row + 1));
+        table
+    }
+
+    /// A line for each cell of a matrix: its `row` and column, counted from 1, and its value.
+    pub fn of_pairs(matrix: &'t SparseRows, column: &str, value: &str) -> Self {
+        let mut table = Self::new(matrix.values.len(), &[]);
+        table.add("row", |cell| Cell::Whole(matrix.starts.partition_point(|&start| start <= cell)));
+        table.add(column, |cell| Cell::Whole(matrix.columns[cell] as usize + 1));
+        table.add(value, |cell| Cell::Number(matrix.values[cell]));
+        table
+    }
+
     /// Adds a column, given the cell of each row.
     pub fn add(&mut self, name: impl Into<String>, cell: impl Fn(usize) -> Cell<'t> + Sync + 't) {
         self.names.push(name.into());
@@ -52,29 +68,25 @@ impl<'t> OutputTable<'t> {
         });
     }
 
-    /// Adds `prediction` and `p_<class>`. With several targets, each has `prediction_<target>` and
-    /// `p_<target>_<class>`.
+    /// Adds the [values](shulin::Schema::value_names), and before each target's classes the most
+    /// probable, as `prediction` or `prediction_<target>`.
     pub fn add_predictions(&mut self, predictions: &'t Predictions) {
-        let (schema, value) =
-            (predictions.schema(), |at| move |row| Cell::Number(predictions.row(row)[at]));
+        let (schema, names) = (predictions.schema(), predictions.schema().value_names());
         for (position, (target, span)) in schema.targets().iter().zip(schema.spans()).enumerate() {
-            let which = if schema.targets().len() > 1 {
-                format!("_{}", target.name)
-            } else {
-                String::new()
-            };
-            let Some(classes) = target.kind.levels() else {
-                self.add(format!("prediction{which}"), value(span.start));
-                continue;
-            };
-            self.add(format!("prediction{which}"), move |row| {
-                let class = predictions.class_positions(row).nth(position).flatten();
-                class.map_or(Cell::Number(f64::NAN), |class| Cell::Text(&classes[class]))
+            if let Some(classes) = target.kind.levels() {
+                let which = if schema.targets().len() > 1 {
+                    format!("_{}", target.name)
+                } else {
+                    String::new()
+                };
+                self.add(format!("prediction{which}"), move |row| {
+                    let class = predictions.class_positions(row).nth(position).flatten();
+                    class.map_or(Cell::Number(f64::NAN), |class| Cell::Text(&classes[class]))
+                });
+            }
+            span.for_each(|at| {
+                self.add(&names[at], move |row| Cell::Number(predictions.row(row)[at]))
             });
-            classes
-                .iter()
-                .zip(span)
-                .for_each(|(class, at)| self.add(format!("p{which}_{class}"), value(at)));
         }
     }
 

@@ -54,14 +54,25 @@ impl Forest {
     pub fn run<R: Send>(
         &self,
         py: Python<'_>,
-        mut data: Data,
+        data: Data,
         threads: usize,
         work: impl FnOnce(&shulin::Forest, &Table) -> shulin::Result<R> + Send,
     ) -> PyResult<R> {
+        self.run_sized(py, data, threads, 1, work)
+    }
+
+    /// For work that takes about `effort` times as long as predicting.
+    pub fn run_sized<R: Send>(
+        &self,
+        py: Python<'_>,
+        mut data: Data,
+        threads: usize,
+        effort: usize,
+        work: impl FnOnce(&shulin::Forest, &Table) -> shulin::Result<R> + Send,
+    ) -> PyResult<R> {
         let (table, forest) = (data.table()?, self.with_threads(threads));
-        job::run(py, forest.runtime(), table.rows() * forest.trees().len(), None, || {
-            work(&forest, &table)
-        })
+        let size = (table.rows() * forest.trees().len()).saturating_mul(effort);
+        job::run(py, forest.runtime(), size, None, || work(&forest, &table))
     }
 
     /// Another forest, for files that are written as this one's were.
@@ -114,10 +125,7 @@ impl Forest {
         let (table, options, runtime) =
             (data.table()?, parse_options(options)?, Runtime::with_threads(threads));
         let size = (table.rows() * table.width()).saturating_mul(options.trees);
-        let target = match (options.task, &targets[..]) {
-            (Some(Task::Survival), [time, event]) => Target::survival(time, event),
-            _ => Target::columns(targets),
-        };
+        let target = target_of(&options, targets);
         let builder = ForestBuilder::from(options).runtime(runtime.clone());
         let (first_tree, earlier) = match &start {
             Start::At(first_tree) => (*first_tree, None),
@@ -336,7 +344,14 @@ impl Forest {
     }
 }
 
-fn parse_options(text: &str) -> PyResult<Options> {
+pub fn target_of(options: &Options, targets: Vec<String>) -> Target {
+    match (options.task, &targets[..]) {
+        (Some(Task::Survival), [time, event]) => Target::survival(time, event),
+        _ => Target::columns(targets),
+    }
+}
+
+pub fn parse_options(text: &str) -> PyResult<Options> {
     serde_json::from_str(text).map_err(|cause| {
         // Trying the options one at a time finds the one to blame.
         let options: Map<String, Value> = serde_json::from_str(text).unwrap_or_default();

@@ -3,7 +3,9 @@
 mod data;
 mod errors;
 mod forest;
+mod inspect;
 mod job;
+mod learning;
 mod nodes;
 mod survival;
 mod trees;
@@ -16,6 +18,12 @@ use pyo3::prelude::*;
 #[pyfunction]
 fn run_command(py: Python<'_>, arguments: Vec<OsString>) -> u8 {
     py.detach(|| shulin_cli::run(arguments))
+}
+
+/// Writes a picture as SVG or PNG, and returns any warning.
+#[pyfunction]
+fn write_svg(py: Python<'_>, svg: String, path: std::path::PathBuf) -> PyResult<Option<String>> {
+    py.detach(|| trees::write_picture(&shulin_report::Picture { svg }, &path))
 }
 
 /// The vector instructions in use.
@@ -33,6 +41,12 @@ fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(survival::kaplan_meier, module)?)?;
     module.add_function(wrap_pyfunction!(survival::log_rank, module)?)?;
     module.add_class::<trees::Tree>()?;
+    module.add_class::<inspect::Inspector>()?;
+    module.add_function(wrap_pyfunction!(learning::tune, module)?)?;
+    module.add_function(wrap_pyfunction!(learning::fit_unsupervised, module)?)?;
+    module.add_function(wrap_pyfunction!(learning::impute, module)?)?;
+    module.add_function(wrap_pyfunction!(write_svg, module)?)?;
+
     module.add_function(wrap_pyfunction!(run_command, module)?)?;
     module.add_function(wrap_pyfunction!(instruction_set, module)?)
 }

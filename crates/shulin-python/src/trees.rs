@@ -115,6 +115,6 @@ pub fn write_picture(picture: &Picture, path: &std::path::Path) -> PyResult<Opti
     Ok(rendered.warning)
 }
 
-fn parse<T: FromStr<Err: std::fmt::Display>>(name: &str, text: &str) -> PyResult<T> {
+pub fn parse<T: FromStr<Err: std::fmt::Display>>(name: &str, text: &str) -> PyResult<T> {
     text.parse().map_err(|cause| raise("OptionError", format!("`{name}`: {cause}")))
 }

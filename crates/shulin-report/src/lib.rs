@@ -1,5 +1,5 @@
-//! Results of [`shulin`] for people: a tree as text, rules, DOT, JSON or a diagram, and the
-//! arithmetic of its growing and pruning.
+//! Results of [`shulin`] for people: a tree as text, rules, DOT, JSON or a diagram, the
+//! arithmetic of its growing and pruning, and charts of curves, importance, proximity and effects.
 //!
 //! ```
 //! use shulin::{Algorithm, Forest, Target};
@@ -16,6 +16,9 @@
 
 mod chart;
 mod curves;
+mod effects;
+mod importance;
+mod map;
 mod picture;
 mod pruning;
 mod steps;
@@ -23,6 +26,9 @@ pub mod text;
 mod tree;
 
 pub use curves::CurvesView;
+pub use effects::effects_chart;
+pub use importance::ImportanceView;
+pub use map::map_chart;
 pub use picture::{Picture, PictureError, Rendered};
 pub use pruning::PruningView;
 pub use steps::StepsView;

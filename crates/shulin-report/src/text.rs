@@ -1,6 +1,7 @@
 //! Aligned tables and readable numbers.
 
 use comfy_table::{CellAlignment, Table, presets};
+use shulin::Kind;
 use unicode_width::UnicodeWidthChar;
 
 /// Sections with a blank line between them.
@@ -105,4 +106,19 @@ pub fn p_value(test: shulin::Test) -> String {
     }
     let exponent = (digits - 9.95_f64.log10()).ceil();
     format!("{:.1}e{exponent}", 10_f64.powf(digits - exponent))
+}
+
+/// A cell that is not missing: its level, its date, or its number in full.
+pub fn value(kind: &Kind, value: f64) -> String {
+    if let Some(level) = kind.levels().and_then(|levels| levels.get(value as usize)) {
+        return level.clone();
+    }
+    let instant = jiff::SignedDuration::try_from_secs_f64(value)
+        .and_then(jiff::Timestamp::from_duration)
+        .ok()
+        .filter(|_| *kind == Kind::Time);
+    match instant.map(|instant| instant.to_string()) {
+        Some(text) => text.trim_end_matches("T00:00:00Z").trim_end_matches('Z').replace('T', " "),
+        None => exact(value),
+    }
 }

@@ -114,6 +114,8 @@ pub enum WarningKind {
     NoBetterThanBaseline,
     /// The rows being predicted are the training rows.
     TrainingData,
+    /// A column's gaps could not be filled.
+    NotImputed,
 }
 
 /// Something the user should know about a result that was nevertheless produced.

@@ -46,9 +46,14 @@ pub use data::{
     clean_text, find_identifiers,
 };
 pub use error::{Error, ErrorKind, Result, Warning, WarningKind, count_of, quote_some};
-pub use forest::{Fingerprint, Forest, ForestBuilder, Origin, Pruning, Target};
+pub use forest::{
+    Calibration, Fingerprint, Forest, ForestBuilder, Origin, Pruning, Target, beside_shuffled,
+};
 pub use grow::{Candidate, Group, Information, Step, Stop, Verdict};
-pub use inspect::{OutOfBag, Steps};
+pub use inspect::{
+    Correlation, Effect, EffectOptions, Explanation, Importance, ImportanceLoss, ImportanceOptions,
+    OutOfBag, Proximity, Scaling, Steps, Trial, Tuned,
+};
 pub use metrics::{
     ClassScores, Evaluation, NumberScores, PerClass, Scores, SurvivalScores, roc_auc,
 };
@@ -56,7 +61,9 @@ pub use options::{
     Algorithm, ClassWeight, Cost, Criterion, Direction, LogBase, Mtry, Options, Plan, Prune, Size,
     Vote,
 };
-pub use predict::{Predictions, Reading, Scope, SparseRows, SurvivalPredictions};
+pub use predict::{
+    ClassSets, Intervals, Predictions, Reading, Scope, SparseRows, SurvivalPredictions,
+};
 pub use prune::{Comparison, Measure, Outcome, PruningStep, Subtree};
 pub use runtime::{Progress, Runtime, Workers};
 pub use stats::{Curve, CurveStep, LogRank, Observation, Test, concordance, log_rank};

@@ -29,6 +29,10 @@ impl Stream {
         ((u128::from(self.0.next_u64()) * bound as u128) >> 64) as usize
     }
 
+    pub fn shuffle<T>(&mut self, items: &mut [T]) {
+        (1..items.len()).for_each(|last| items.swap(last, self.below(last + 1)));
+    }
+
     /// Uniform on `[0, 1)`.
     #[inline]
     pub fn fraction(&mut self) -> f64 {

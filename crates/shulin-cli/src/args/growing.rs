@@ -125,10 +125,6 @@ pub struct Pruning {
     log_base: LogBase,
 }
 
-macro_rules! copy {
-    ($flags:ident => $options:ident: $($field:ident),*) => { $($options.$field = $flags.$field;)* };
-}
-
 impl Growing {
     pub fn apply(self, options: &mut Options) {
         copy!(self => options: task, criterion, mtry, min_leaf, min_split, min_leaf_weight, min_gain);

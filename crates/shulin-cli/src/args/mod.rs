@@ -1,6 +1,11 @@
 //! The command line, and its translation into the libraries' options.
 
+macro_rules! copy {
+    ($flags:ident => $options:ident: $($field:ident),*) => { $($options.$field = $flags.$field;)* };
+}
+
 mod growing;
+mod inspecting;
 mod reading;
 
 use std::num::NonZeroUsize;
@@ -8,6 +13,7 @@ use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use growing::{Growing, Pruning, Sampling};
+pub use inspecting::{Effects, Explain, Importance, Impute, Proximity};
 use reading::Columns;
 use shulin::{Algorithm, Options, Reading};
 
@@ -75,6 +81,27 @@ Examples:
     /// Write the weight of each training row in the prediction for each row
     #[command(after_help = "Example:\n  shulin neighbours trial.shulin new.csv -o weights.csv")]
     Neighbours(Neighbours),
+    /// Measure how much each feature matters: out of bag on the training file, else on DATA's rows
+    #[command(
+        after_help = "Example:\n  shulin importance loans.shulin loans.csv --conditional --plot importance.png"
+    )]
+    Importance(Importance),
+    /// Write how alike rows are to the forest, or map them, or score outliers
+    #[command(
+        after_help = "Example:\n  shulin proximity iris.shulin iris.csv --mds 2 --outliers --plot map.png -o map.csv"
+    )]
+    Proximity(Proximity),
+    /// Write what each feature adds to each prediction: exact SHAP values
+    #[command(after_help = "Example:\n  shulin explain loans.shulin new.csv --rows 1,2")]
+    Explain(Explain),
+    /// Write the mean prediction as a feature, or a pair, is varied
+    #[command(
+        after_help = "Example:\n  shulin effects loans.shulin loans.csv --feature income --plot income.png"
+    )]
+    Effects(Effects),
+    /// Fill each column's gaps with what forests predict from the other columns
+    #[command(after_help = "Example:\n  shulin impute survey.csv --ignore outcome -o filled.csv")]
+    Impute(Impute),
     /// Describe a saved model, or show one of its trees
     #[command(
         after_help = "Example:\n  shulin show loans.shulin --tree 1 --depth 3 --plot first.png"
@@ -86,10 +113,17 @@ Examples:
 }
 
 #[derive(Args)]
+#[command(mut_arg("target", |target| target.required_unless_present("unsupervised")))]
 pub struct Train {
     /// cart; extra for extremely randomised trees; conditional for unbiased tests; id3 or c45
     #[arg(long, value_name = "NAME", default_value_t = Options::default().algorithm)]
     pub algorithm: Algorithm,
+    /// Choose --mtry and --min-leaf, where they are not given, by out-of-bag loss
+    #[arg(long)]
+    pub tune: bool,
+    /// Without a target: learn to tell the rows from a shuffled copy, for `shulin proximity`
+    #[arg(long, conflicts_with_all = ["target", "time", "in_bag", "weight", "group"])]
+    pub unsupervised: bool,
     #[command(flatten)]
     pub learning: Learning,
     #[command(flatten, next_help_heading = "Sampling")]
@@ -178,6 +212,12 @@ pub struct Predict {
     /// Copy this column of the input to the output; may be repeated
     #[arg(long, value_name = "COL", help_heading = None)]
     pub keep: Vec<String>,
+    /// For numbers, add these quantiles of each row's target, such as 0.1,0.5,0.9
+    #[arg(long, value_name = "Q,..", value_delimiter = ',', help_heading = None)]
+    pub quantiles: Vec<f64>,
+    /// Add an interval, or a set of classes, that holds the target of this share of new rows
+    #[arg(long, value_name = "LEVEL", conflicts_with = "oob", help_heading = None)]
+    pub interval: Option<f64>,
     #[command(flatten, next_help_heading = "Survival")]
     pub readings: Readings,
     /// Write to this file instead of standard output

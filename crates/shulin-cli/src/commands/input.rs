@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use shulin::{Forest, Scope, Table};
-use shulin_io::{CsvFile, Model};
+use shulin_io::{CsvFile, CsvReader, Model, Targets};
 
 use crate::args::ModelInput;
 use crate::failure::{Failure, Outcome};
@@ -11,6 +11,7 @@ use crate::session::{Session, check_output, check_picture};
 
 pub struct Input<'s> {
     session: &'s Session,
+    reader: CsvReader,
     pub model: Model,
     pub file: CsvFile,
     pub scope: Scope,
@@ -28,16 +29,21 @@ impl ModelInput {
     pub fn read(
         self,
         keep: Vec<String>,
-        with_targets: bool,
+        targets: Targets,
         session: &Session,
     ) -> Outcome<Input<'_>> {
         let model = session.load(&self.model)?;
         let mut reader = self.reading.into_reader(&session.runtime);
         reader.keep = keep;
-        let file = reader.read_for(&self.data, &model, with_targets || self.oob)?;
+        let file = reader.read_for(
+            &self.data,
+            &model,
+            if self.oob { Targets::Required } else { targets },
+        )?;
         file.notes.iter().for_each(|note| session.warn(note, ""));
         Ok(Input {
             session,
+            reader,
             model,
             file,
             scope: if self.oob { Scope::OutOfBag } else { Scope::AllTrees },
@@ -54,6 +60,13 @@ impl Input<'_> {
     ) -> Outcome<R> {
         let result = self.session.watch(activity, || work(&self.model.forest, &self.file.table));
         result.map_err(|error| Failure::about(&self.file, error))
+    }
+
+    /// Reads the features of another file in the same way.
+    pub fn read_other(&self, path: &Path) -> Outcome<CsvFile> {
+        let file = self.reader.read_for(path, &self.model, Targets::Unread)?;
+        file.notes.iter().for_each(|note| self.session.warn(note, ""));
+        Ok(file)
     }
 
     pub fn warn_of_training_rows(self) -> Outcome<Self> {

@@ -19,7 +19,7 @@ pub struct Lesson<'s> {
     session: &'s Session,
     started: Instant,
     data: PathBuf,
-    target: Target,
+    pub target: Target,
     output: Option<PathBuf>,
     pub options: Options,
     pub reader: CsvReader,
@@ -84,17 +84,25 @@ impl<'s> Lesson<'s> {
     }
 
     pub fn fit(&self, options: Options) -> Outcome<Model> {
-        let runtime = &self.session.runtime;
-        let builder = ForestBuilder::from(options).runtime(runtime.clone());
-        let forest =
-            self.run("growing trees", || builder.fit(&self.file.table, self.target.clone()))?;
+        let builder = self.builder(options);
+        Ok(self.adopt(
+            self.run("growing trees", || builder.fit(&self.file.table, self.target.clone()))?,
+        ))
+    }
+
+    pub fn builder(&self, options: Options) -> ForestBuilder {
+        ForestBuilder::from(options).runtime(self.session.runtime.clone())
+    }
+
+    /// Tells of the forest's warnings, and joins it to how the file was written.
+    pub fn adopt(&self, forest: Forest) -> Model {
         // A column that is still in use was declared on purpose.
         let is_news = |kind| !matches!(kind, WarningKind::Identifier | WarningKind::NearlyNumeric);
         self.session.warn_of(forest.warnings().iter().filter(|warning| is_news(warning.kind)));
-        Ok(Model {
+        Model {
             conventions: self.file.conventions.clone(),
-            ..forest.with_runtime(runtime.clone()).into()
-        })
+            ..forest.with_runtime(self.session.runtime.clone()).into()
+        }
     }
 
     pub fn save(&self, model: &Model) -> Outcome {

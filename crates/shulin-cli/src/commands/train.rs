@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use serde_json::json;
-use shulin::{ErrorKind, Options};
+use shulin::{ErrorKind, Options, beside_shuffled};
 use shulin_io::{Error, read_table};
 use shulin_report::text::page;
 
@@ -13,7 +13,8 @@ use crate::failure::{Failure, Outcome};
 use crate::render;
 use crate::session::{Session, check_output};
 
-pub fn train(Train { algorithm, learning, sampling }: Train, session: &Session) -> Outcome {
+pub fn train(args: Train, session: &Session) -> Outcome {
+    let Train { algorithm, tune, unsupervised, learning, sampling } = args;
     let mut options = Options::default();
     options.algorithm = algorithm;
     if let Some(path) = &sampling.in_bag {
@@ -23,18 +24,32 @@ pub fn train(Train { algorithm, learning, sampling }: Train, session: &Session) 
     sampling.apply(&mut options);
     options.trees = options.in_bag.as_ref().map_or(options.trees, |counts| counts.len());
     let lesson = Lesson::read(learning, options, true, session)?;
-    let model = lesson.fit(lesson.options.clone())?;
+    let shuffled = unsupervised
+        .then(|| beside_shuffled(&lesson.file.table, lesson.options.seed))
+        .transpose()?;
+    let (table, target) =
+        shuffled.as_ref().map_or((&lesson.file.table, &lesson.target), |own| (&own.0, &own.1));
+    let builder = lesson.builder(lesson.options.clone());
+    let tuned =
+        lesson.run("tuning", || tune.then(|| builder.tune(table, target.clone())).transpose())?;
+    let mut model = lesson.adopt(match &tuned {
+        Some(tuned) => tuned.forest.clone(),
+        None => lesson.run("growing trees", || builder.fit(table, target.clone()))?,
+    });
+    let mut out_of_bag = lesson.run("scoring rows", || match model.forest.out_of_bag(table) {
+        Err(error) if error.kind == ErrorKind::Options => {
+            session.warn(&error.problem, error.remedy);
+            Ok(None)
+        }
+        other => other.map(Some),
+    })?;
+    if let Some(results) = &mut out_of_bag {
+        model.forest = model.forest.calibrated(results);
+        tuned.iter().for_each(|tuned| results.evaluation = tuned.evaluation.clone());
+    }
     lesson.save(&model)?;
 
     let forest = &model.forest;
-    let out_of_bag =
-        lesson.run("scoring rows", || match forest.out_of_bag(&lesson.file.table) {
-            Err(error) if error.kind == ErrorKind::Options => {
-                session.warn(&error.problem, error.remedy);
-                Ok(None)
-            }
-            other => other.map(Some),
-        })?;
     let evaluation = out_of_bag.as_ref().map(|results| &results.evaluation);
     session.warn_of(evaluation.iter().flat_map(|evaluation| &evaluation.warnings));
     session.print(
@@ -46,10 +61,12 @@ pub fn train(Train { algorithm, learning, sampling }: Train, session: &Session) 
             result["oob_rows"] = json!(evaluation.map(|own| own.rows));
             result["oob_error_by_trees"] =
                 json!(out_of_bag.as_ref().map(|own| &own.error_by_trees));
+            result["trials"] = json!(tuned.as_ref().map(|own| &own.trials));
             result
         },
         || {
             let mut sections = lesson.opening(forest);
+            sections.extend(tuned.iter().map(render::trials));
             sections.push(render::forest(forest));
             sections.extend(out_of_bag.iter().map(|results| render::out_of_bag(forest, results)));
             sections.push(lesson.closing(true));

@@ -55,7 +55,7 @@ pub fn tree(mut args: Tree, session: &Session) -> Outcome {
             _ => None,
         };
         if let Some(path) = &args.prune_on {
-            let file = lesson.reader.read_for(path, &model, true)?;
+            let file = lesson.reader.read_for(path, &model, shulin_io::Targets::Required)?;
             let about = |error| Failure::about(&file, error);
             session.warn_of(&forest.warn_of_training_rows(&file.table).map_err(about)?);
             model.forest = forest.prune_on(&file.table).map_err(about)?;

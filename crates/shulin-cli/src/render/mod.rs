@@ -4,4 +4,4 @@ mod model;
 mod scores;
 
 pub use model::{ColumnReport, columns, forest, forest_json, roles, shape};
-pub use scores::{evaluation, out_of_bag, scores_json, tree_scores};
+pub use scores::{evaluation, out_of_bag, scores_json, tree_scores, trials};

@@ -1,7 +1,9 @@
 //! Scores, confusion tables and the error curve.
 
 use serde_json::{Map, Value, json};
-use shulin::{ClassScores, Evaluation, Forest, OutOfBag, Scores, SurvivalScores, Task, count_of};
+use shulin::{
+    ClassScores, Evaluation, Forest, OutOfBag, Scores, SurvivalScores, Task, Tuned, count_of,
+};
 use shulin_report::text::{number, printable, row, share, table, weight};
 
 const MOST_CLASSES_IN_CONFUSION: usize = 30;
@@ -20,6 +22,23 @@ pub fn scores_json(forest: &Forest, scores: &[Scores]) -> Value {
             .collect::<Map<_, _>>()
             .into(),
     }
+}
+
+pub fn trials(tuned: &Tuned) -> String {
+    let loss = match tuned.forest.schema().task() {
+        Task::Classification => "Brier score",
+        Task::Survival => "1 − concordance",
+        _ => "mean squared error",
+    };
+    let line = |own: &shulin::Trial| {
+        vec![own.mtry.to_string(), own.min_leaf.to_string(), number(own.loss)]
+    };
+    let lines = [row(["mtry", "min leaf", loss])].into_iter().chain(tuned.trials.iter().map(line));
+    format!(
+        "Tried with {} trees each, the best first\n{}\nIn the scores below, each fifth of the rows has the settings that the other rows chose.",
+        tuned.trial_trees,
+        table(lines, |_| true)
+    )
 }
 
 pub fn out_of_bag(forest: &Forest, results: &OutOfBag) -> String {

@@ -1,6 +1,7 @@
 //! The real binary, end to end.
 
 mod bad_input;
+mod inspection;
 mod jobs;
 #[cfg(unix)]
 mod process;

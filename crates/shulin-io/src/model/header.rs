@@ -1,8 +1,11 @@
 //! Everything in a model file but the trees. These types are the format: the engine's may change.
 
+use std::sync::Arc;
+
 use serde::{Deserialize, Serialize};
 use shulin::{
-    Field, Fingerprint, Forest, Kind, Options, Origin, Responses, Runtime, Schema, Test, Tree,
+    Calibration, Field, Fingerprint, Forest, Kind, Options, Origin, Responses, Runtime, Schema,
+    Test, Tree,
 };
 
 use super::Model;
@@ -24,6 +27,8 @@ pub(super) struct Header {
     gapless: Vec<u32>,
     first_tree: usize,
     fingerprint: Option<[u64; 2]>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    calibration: Option<Arc<Calibration>>,
     /// For each tree, if any has tests.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     tests: Vec<Vec<Test>>,
@@ -77,6 +82,7 @@ impl Header {
             features: convert(schema.features()),
             targets: convert(schema.targets()),
             event: schema.event().cloned().map(StoredField::from),
+            calibration: forest.origin().calibration.clone(),
             named: schema.is_named(),
             options: forest.options().clone(),
             rows,
@@ -123,7 +129,16 @@ impl Header {
         let forest = Forest::from_parts(
             schema,
             options,
-            Origin { rows, unused_rows, baseline, gapless, responses, first_tree, fingerprint },
+            Origin {
+                rows,
+                unused_rows,
+                baseline,
+                gapless,
+                responses,
+                calibration: self.calibration,
+                first_tree,
+                fingerprint,
+            },
             trees,
         )?;
         Ok(Model { forest: forest.with_runtime(runtime), conventions, notes })

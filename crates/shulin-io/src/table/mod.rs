@@ -35,6 +35,17 @@ pub enum Declared {
     Ordered(Vec<String>),
 }
 
+/// Whether a file's targets are read beside a model's features.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Targets {
+    /// They are left alone.
+    Unread,
+    /// They are read if the file has them.
+    IfPresent,
+    /// It is an error if the file lacks them.
+    Required,
+}
+
 /// The mark before a number's fraction. The other one may group its thousands.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -78,6 +89,8 @@ pub struct CsvReader {
     pub delimiter: Option<u8>,
     /// Columns whose text is also wanted as it stands, in [`CsvFile::kept`].
     pub keep: Vec<String>,
+    /// Keep the text of every column that is read, in place of those.
+    pub keep_all: bool,
     /// The threads to read with.
     pub runtime: Runtime,
 }
@@ -153,12 +166,12 @@ impl CsvReader {
     }
 
     /// Reads only the model's features, each as it was read in training; nothing is guessed again.
-    /// `with_targets` adds the targets, and the weights, strata and groups if the file has them.
+    /// With the targets come the weights, strata and groups, if the file has them.
     pub fn read_for(
         &self,
         path: impl AsRef<Path>,
         model: &Model,
-        with_targets: bool,
+        targets: Targets,
     ) -> Result<CsvFile> {
         let (schema, options) = (model.forest.schema(), model.forest.options());
         let (given, stored) = (&self.conventions, &model.conventions);
@@ -169,6 +182,10 @@ impl CsvReader {
             date_formats: stored.date_formats.clone(),
         };
         self.read_columns(path.as_ref(), &conventions, |_, index| {
+            let is_present = |field: &shulin::Field| index.find(&field.name).is_some();
+            let with_targets = targets == Targets::Required
+                || targets == Targets::IfPresent
+                    && schema.targets().iter().chain(schema.event()).all(is_present);
             let fields = schema.fields().take(if with_targets {
                 usize::MAX
             } else {
@@ -218,8 +235,11 @@ impl CsvReader {
             let records = Records::new(&text, self.delimiter)?;
             let index = NameIndex::new(records.names.iter().map(Into::into).collect());
             let wanted = choose(&records.names, &index)?;
-            let kept: Vec<usize> =
-                self.keep.iter().map(|name| index.require(name)).collect::<shulin::Result<_>>()?;
+            let kept: Vec<usize> = if self.keep_all {
+                wanted.iter().map(|own| own.position).collect()
+            } else {
+                self.keep.iter().map(|name| index.require(name)).collect::<shulin::Result<_>>()?
+            };
             let request = |wanted: &Wanted| Request {
                 position: wanted.position,
                 as_text: wanted

@@ -192,7 +192,7 @@ fn new_files_are_read_by_the_models_schema() {
     let read = |text: &str| {
         let file = tempfile::NamedTempFile::new().unwrap();
         std::fs::write(&file, text).unwrap();
-        CsvReader::default().read_for(&file, &model, false)
+        CsvReader::default().read_for(&file, &model, shulin_io::Targets::Unread)
     };
     assert_eq!(
         contents(&read("junk,X,Code\n1,-9,01\n12k,5,2\n3,6,NA\n").unwrap().table),
@@ -212,7 +212,7 @@ fn dates_keep_the_order_of_day_and_month_that_training_showed() {
     let read = |text: &str| {
         let file = tempfile::NamedTempFile::new().unwrap();
         std::fs::write(&file, text).unwrap();
-        CsvReader::default().read_for(&file, &model, false)
+        CsvReader::default().read_for(&file, &model, shulin_io::Targets::Unread)
     };
     for text in ["day\n02/01/1970\n", "day\n1970-01-02\n"] {
         assert_eq!(contents(&read(text).unwrap().table), ["day:time=86400"]);

@@ -1,8 +1,8 @@
 //! The values of one feature that take a branch, or a whole path, in words.
 
-use shulin::{Field, Forest, Kind, Rule, Split};
+use shulin::{Field, Forest, Rule, Split};
 
-use crate::text::{exact, printable};
+use crate::text::{self, printable};
 
 /// The rest of a feature's levels are named if there are no more than this.
 const MOST_OTHERS_NAMED: usize = 8;
@@ -116,7 +116,7 @@ impl<'f> Condition<'f> {
             }
             &Values::Between(above, at_most) => {
                 let bound =
-                    |value: Option<f64>| value.map(|value| threshold(&self.field.kind, value));
+                    |value: Option<f64>| value.map(|value| text::value(&self.field.kind, value));
                 match (bound(above), bound(at_most)) {
                     (Some(above), Some(at_most)) => format!("{above} < {name} ≤ {at_most}"),
                     (Some(above), None) => format!("{name} > {above}"),
@@ -132,15 +132,4 @@ impl<'f> Condition<'f> {
 fn level_name(level: &str) -> String {
     let is_ambiguous = level.contains([',', '{', '}', '"']) || level.ends_with("missing");
     if is_ambiguous { format!("{level:?}") } else { printable(level) }
-}
-
-fn threshold(kind: &Kind, value: f64) -> String {
-    let instant = jiff::SignedDuration::try_from_secs_f64(value)
-        .and_then(jiff::Timestamp::from_duration)
-        .ok()
-        .filter(|_| *kind == Kind::Time);
-    match instant.map(|instant| instant.to_string()) {
-        Some(text) => text.trim_end_matches("T00:00:00Z").trim_end_matches('Z').replace('T', " "),
-        None => exact(value),
-    }
 }

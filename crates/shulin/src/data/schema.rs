@@ -124,6 +124,21 @@ impl Schema {
         self.targets.iter().map(Field::width).sum()
     }
 
+    /// A name for each value of a prediction: `prediction`, `p_<class>` or `risk`. With several
+    /// targets they are `prediction_<target>` and `p_<target>_<class>`.
+    pub fn value_names(&self) -> Vec<String> {
+        let names = |target: &Field| {
+            let which =
+                if self.targets.len() > 1 { format!("_{}", target.name) } else { String::new() };
+            match target.kind.levels() {
+                Some(classes) => classes.iter().map(|class| format!("p{which}_{class}")).collect(),
+                None if self.event().is_some() => vec!["risk".into()],
+                None => vec![format!("prediction{which}")],
+            }
+        };
+        self.targets.iter().flat_map(names).collect()
+    }
+
     /// For each target, the position of the most probable class of a prediction; the first, if
     /// several tie. `None` for numbers, and for a prediction that is NaN.
     pub fn most_probable<'s>(

@@ -131,6 +131,14 @@ impl<'a> Table<'a> {
         (0..self.rows).filter(|&row| self.value(row, column).is_nan()).count()
     }
 
+    pub(crate) fn check_rows(&self, rows: &[usize]) -> Result<()> {
+        if rows.iter().all(|&row| row < self.rows) {
+            return Ok(());
+        }
+        let problem = format!("the table has only {}", count_of(self.rows, "row"));
+        Err(Error::option("rows", problem, "choose among those"))
+    }
+
     pub(crate) fn matrix_width(&self) -> usize {
         self.matrix.as_ref().map_or(0, |matrix| matrix.shape().1)
     }

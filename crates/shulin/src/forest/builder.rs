@@ -17,8 +17,8 @@ use crate::runtime::Runtime;
 #[derive(Clone, Debug, Default)]
 #[must_use]
 pub struct ForestBuilder {
-    pub(super) options: Options,
-    pub(super) runtime: Runtime,
+    pub(crate) options: Options,
+    pub(crate) runtime: Runtime,
     pub(super) first_tree: usize,
 }
 

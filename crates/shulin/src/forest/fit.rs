@@ -21,6 +21,17 @@ impl ForestBuilder {
         self.grow(table, features, Arc::new(schema), self.first_tree, warnings)
     }
 
+    /// Grows a forest with the columns of `like`, on a table whose columns hold the same kinds.
+    pub(crate) fn fit_like(&self, like: &Forest, table: &Table) -> Result<Forest> {
+        self.grow(
+            table,
+            Features::bind(table, &like.schema)?,
+            like.schema.clone(),
+            self.first_tree,
+            Vec::new(),
+        )
+    }
+
     /// A warm start: `forest` with [`trees`](Self::trees) more, numbered on from its own. The table
     /// is read by the forest's schema, so it may lack levels and classes but not add classes.
     pub fn extend(&self, forest: &Forest, table: &Table) -> Result<Forest> {
@@ -83,6 +94,7 @@ impl ForestBuilder {
                 .collect(),
             baseline: training.baseline(&schema),
             gapless,
+            calibration: None,
             responses,
             first_tree,
             fingerprint,

@@ -53,6 +53,7 @@ impl Forest {
             let problem = "survival forests can only be merged if they were grown on the same rows";
             return Err(Error::data(problem, "fit one forest to all rows"));
         }
+        origin.calibration.take_if(|_| parts.len() > 1);
         let trees: Vec<_> = parts.iter().flat_map(|part| part.trees.iter().cloned()).collect();
         let in_bag = last.options.in_bag.clone().filter(|_| origin.fingerprint.is_some());
         let options = Options { trees: trees.len(), in_bag, ..last.options.clone() };
@@ -72,6 +73,7 @@ impl Forest {
             plan: self.plan.clone(),
             origin: Origin {
                 first_tree: self.origin.first_tree + trees.start,
+                calibration: None,
                 ..self.origin.clone()
             },
             trees: self.trees[trees].to_vec(),
@@ -109,6 +111,7 @@ fn pooled_origin(parts: &[Forest]) -> Origin {
         baseline,
         gapless: parts[0].origin.gapless.iter().copied().filter(is_gapless).collect(),
         responses: None,
+        calibration: None,
         first_tree: parts[0].origin.first_tree,
         fingerprint: None,
     }

@@ -9,6 +9,7 @@ mod pruned;
 mod roles;
 mod sample;
 mod training;
+mod unsupervised;
 mod weights;
 
 use std::sync::Arc;
@@ -18,6 +19,7 @@ pub use nursery::Pruning;
 pub use roles::Target;
 pub(crate) use sample::Sample;
 pub(crate) use training::Training;
+pub use unsupervised::beside_shuffled;
 
 use crate::data::{Responses, Schema, Task};
 use crate::error::{Error, Result, Warning};
@@ -51,10 +53,21 @@ pub struct Origin {
     pub gapless: Vec<u32>,
     /// See [`Options::keep_responses`].
     pub responses: Option<Arc<Responses>>,
+    /// See [`Forest::calibrated`].
+    pub calibration: Option<Arc<Calibration>>,
     /// The number of the forest's first tree; see [`ForestBuilder::first_tree`].
     pub first_tree: usize,
     /// `None` if the trees' samples cannot be drawn again, as after merging unlike forests.
     pub fingerprint: Option<Fingerprint>,
+}
+
+/// How far off a forest was on training rows that were out of bag.
+#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
+pub struct Calibration {
+    /// Ascending: one less the probability of the right class, or the error over the spread.
+    pub scores: Vec<f64>,
+    /// What is added to every spread.
+    pub floor: f64,
 }
 
 impl Origin {
@@ -142,6 +155,15 @@ impl Forest {
     /// instructions that grew it.
     pub fn with_runtime(self, runtime: Runtime) -> Self {
         Self { runtime, ..self }
+    }
+
+    pub(crate) fn with_warnings_of(self, other: &Self) -> Self {
+        Self { warnings: other.warnings.clone(), ..self }
+    }
+
+    pub(crate) fn with_calibration(mut self, calibration: Option<Calibration>) -> Self {
+        self.origin.calibration = calibration.map(Arc::new);
+        self
     }
 
     /// The forest for saving without its training responses, and so without neighbour weights.

@@ -72,7 +72,7 @@ impl Forest {
             cost: self.options.cost,
             chosen: 0,
         });
-        let origin = Origin { fingerprint: None, ..self.origin.clone() };
+        let origin = Origin { fingerprint: None, calibration: None, ..self.origin.clone() };
         let warnings = features.warnings.iter().cloned().chain(truth.warnings()).collect();
         Ok(Self { trees, origin, warnings, pruning: pruning.map(Arc::new), ..self.clone() })
     }

@@ -172,8 +172,7 @@ impl Sampler {
                 weights[row] > 0.0 && !std::mem::replace(&mut is_seen[unit_of(row)], true)
             })
             .collect();
-        let mut stream = Stream::new(!seed);
-        (1..firsts.len()).for_each(|last| firsts.swap(last, stream.below(last + 1)));
+        Stream::new(!seed).shuffle(&mut firsts);
         if let Some(classes) = classes {
             firsts.sort_by_key(|&row| classes[row]);
         }

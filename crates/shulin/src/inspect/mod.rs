@@ -1,8 +1,18 @@
-//! What a forest says about its training data and its features.
+//! Looking inside a forest.
 
+mod effects;
 mod importance;
+mod impute;
 mod out_of_bag;
+mod proximity;
+mod shap;
 mod single_tree;
+mod tune;
 
+pub use effects::{Effect, EffectOptions};
+pub use importance::{Correlation, Importance, ImportanceLoss, ImportanceOptions};
 pub use out_of_bag::OutOfBag;
+pub use proximity::{Proximity, Scaling};
+pub use shap::Explanation;
 pub use single_tree::Steps;
+pub use tune::{Trial, Tuned};

@@ -2,12 +2,9 @@
 
 use crate::data::{Codes, Features, Table};
 use crate::error::{Result, Warning, WarningKind};
-use crate::forest::Forest;
-use crate::metrics::{Evaluation, Scores};
+use crate::forest::{Calibration, Forest};
+use crate::metrics::{Evaluation, MOST_BRIER_ROWS, Scores};
 use crate::predict::{Predictions, Scope};
-
-/// A row's curve costs far more than its risk, and so many rows give Brier scores to about 1%.
-const MOST_BRIER_ROWS: usize = 5000;
 
 /// Out-of-bag results: an estimate of how the forest does on new rows, without holding any out.
 #[derive(Clone, Debug)]
@@ -22,6 +19,7 @@ pub struct OutOfBag {
     /// [`Scores::error`] of the first target, using the first tree, the first two, and so on. For
     /// survival it is NaN except after 1, 2, 5, 10, 20, … trees and after the last.
     pub error_by_trees: Vec<f64>,
+    calibration: Option<Calibration>,
 }
 
 impl OutOfBag {
@@ -40,7 +38,15 @@ impl Forest {
             (0..table.rows()).filter(|&row| predictions.row(row)[0].is_nan()).count();
         let curves = self.curves_on_grid(table, &truth, Scope::OutOfBag, None, MOST_BRIER_ROWS)?;
         let evaluation = Evaluation::new(self, &predictions, &truth, curves);
-        Ok(OutOfBag { predictions, evaluation, never_out_of_bag, error_by_trees })
+        let calibration = self.calibration_from(table, &predictions)?;
+        Ok(OutOfBag { predictions, evaluation, never_out_of_bag, error_by_trees, calibration })
+    }
+
+    /// The forest with what [intervals](Self::predict_intervals) and [class sets](Self::predict_sets)
+    /// need of its own out-of-bag results. That is saved with it.
+    #[must_use]
+    pub fn calibrated(self, results: &OutOfBag) -> Self {
+        self.with_calibration(results.calibration.clone())
     }
 
     /// A warning if these are the training rows, whose ordinary predictions flatter the forest.

@@ -4,9 +4,9 @@ use crate::data::Table;
 use crate::error::{Error, Result};
 use crate::forest::{Forest, Sample};
 use crate::grow::{Grower, Step, Tracing};
-use crate::metrics::{Evaluation, GridCurves};
+use crate::metrics::Evaluation;
 use crate::options::LogBase;
-use crate::predict::{Predictions, Scope};
+use crate::predict::Scope;
 use crate::runtime::Workers;
 
 /// How a tree grew.
@@ -84,25 +84,8 @@ impl Forest {
                 workers.progress.advance(1);
                 Ok(tree)
             })?;
-            let width = self.schema().width();
-            let mut values = vec![f64::NAN; table.rows() * width];
-            let (truth, mut curves) = (&nursery.training.truth, None::<GridCurves>);
-            for (fold, tree) in trees.into_iter().enumerate() {
-                let tree = self.with_tree(tree);
-                let predictions = tree.predict(table)?;
-                let own = tree.curves_on_grid(table, truth, Scope::AllTrees, None, usize::MAX)?;
-                if let Some(((grid, all), (_, own))) = curves.as_mut().zip(own.as_ref()) {
-                    let is_held =
-                        |at: &usize| folds.of_row(grid.rows[at / grid.times.len()]) == fold;
-                    (0..all.len()).filter(is_held).for_each(|at| all[at] = own[at]);
-                }
-                curves = curves.or(own);
-                for row in (0..table.rows()).filter(|&row| folds.of_row(row) == fold) {
-                    values[row * width..][..width].copy_from_slice(predictions.row(row));
-                }
-            }
-            let predictions = Predictions::new(self.schema.clone(), values, Vec::new());
-            Ok(Evaluation::new(self, &predictions, truth, curves))
+            let trees = trees.into_iter().map(|tree| Ok(self.with_tree(tree)));
+            self.evaluate_in_parts(table, Scope::AllTrees, trees, |row| folds.of_row(row))
         })
     }
 }

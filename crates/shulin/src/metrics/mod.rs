@@ -19,6 +19,9 @@ use crate::error::{Error, Result, Warning, WarningKind};
 use crate::forest::Forest;
 use crate::predict::{Predictions, Reading, Scope};
 
+/// A row's curve costs far more than its risk, and so many rows give Brier scores to about 1%.
+pub(crate) const MOST_BRIER_ROWS: usize = 5000;
+
 /// A grid, and the chances of survival on it.
 pub(crate) type GridCurves = (BrierGrid, Vec<f64>);
 
@@ -192,10 +195,7 @@ impl Forest {
         if times.is_some() && self.schema().event().is_none() {
             return Err(Error::option("times", "only survival is scored at times", "remove it"));
         }
-        let predictions = match scope {
-            Scope::AllTrees => self.predict(table)?,
-            Scope::OutOfBag => self.predict_out_of_bag(table)?.0,
-        };
+        let predictions = self.predict_in(table, scope)?;
         let truth = self.bind_truth(table)?;
         let curves = self.curves_on_grid(table, &truth, scope, times, usize::MAX)?;
         let mut evaluation = Evaluation::new(self, &predictions, &truth, curves);
@@ -207,6 +207,37 @@ impl Forest {
         }
         evaluation.warnings.extend(truth.warnings());
         Ok(evaluation)
+    }
+
+    /// Scores each row by the one of some forests, which are like this one, that `part_of` names.
+    pub(crate) fn evaluate_in_parts(
+        &self,
+        table: &Table,
+        scope: Scope,
+        parts: impl Iterator<Item = Result<Self>>,
+        part_of: impl Fn(usize) -> usize,
+    ) -> Result<Evaluation> {
+        let (truth, width) = (self.bind_truth(table)?, self.schema().width());
+        let (mut values, mut curves) = (vec![f64::NAN; table.rows() * width], None::<GridCurves>);
+        for (part, forest) in parts.enumerate() {
+            let forest = forest?;
+            let predictions = forest.predict_in(table, scope)?;
+            for row in (0..table.rows()).filter(|&row| part_of(row) == part) {
+                values[row * width..][..width].copy_from_slice(predictions.row(row));
+            }
+            let own = forest.curves_on_grid(table, &truth, scope, None, MOST_BRIER_ROWS)?;
+            if let Some(((grid, all), (_, own))) = curves.as_mut().zip(own.as_ref()) {
+                let is_own = |at: &usize| part_of(grid.rows[at / grid.times.len()]) == part;
+                (0..all.len()).filter(is_own).for_each(|at| all[at] = own[at]);
+            }
+            curves = curves.or(own);
+        }
+        Ok(Evaluation::new(
+            self,
+            &Predictions::new(self.schema.clone(), values, Vec::new()),
+            &truth,
+            curves,
+        ))
     }
 
     /// `None` unless the task is survival.

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use crate::data::{Responses, Truth};
+use crate::data::{Responses, Truth, spread_evenly};
 use crate::error::{Error, Result};
 use crate::stats::{Curve, Observation, concordance};
 
@@ -39,10 +39,11 @@ impl BrierGrid {
         times: Option<&[f64]>,
         most_rows: usize,
     ) -> Result<Self> {
-        let rows: Vec<usize> =
-            (0..truth.weights.len()).filter(|&row| truth.weights[row] > 0.0).collect();
-        let kept = rows.len().min(most_rows);
-        let rows: Vec<usize> = (0..kept).map(|at| rows[at * rows.len() / kept]).collect();
+        let rows = spread_evenly(
+            (0..truth.weights.len()).filter(|&row| truth.weights[row] > 0.0),
+            most_rows,
+        );
+        let kept = rows.len();
         // An event comes just before any censoring at its time, and so is not at risk of that.
         let censorings = (0..responses.rows.len()).map(|at| {
             let own = responses.observation(at, responses.weights[at]);

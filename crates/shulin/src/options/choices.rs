@@ -1,6 +1,5 @@
 //! The values that options take, and their spelling as text.
 
-use std::fmt;
 use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
@@ -217,7 +216,7 @@ counts_and_fractions!(Size, Mtry);
 /// Reads and writes a choice by its serde name, with `-` accepted for `_`.
 macro_rules! spelled_by_name {
     ($($choice:ty),*) => {$(
-        impl FromStr for $choice {
+        impl std::str::FromStr for $choice {
             type Err = serde::de::value::Error;
 
             fn from_str(text: &str) -> Result<Self, Self::Err> {
@@ -226,13 +225,15 @@ macro_rules! spelled_by_name {
             }
         }
 
-        impl fmt::Display for $choice {
-            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        impl std::fmt::Display for $choice {
+            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
                 self.serialize(f)
             }
         }
     )*};
 }
+
+pub(crate) use spelled_by_name;
 
 spelled_by_name!(Algorithm, Criterion, Vote, Direction, Task, Prune, Cost, LogBase);
 

@@ -6,6 +6,7 @@ mod plan;
 
 use std::sync::Arc;
 
+pub(crate) use choices::spelled_by_name;
 pub use choices::{
     Algorithm, ClassWeight, Cost, Criterion, Direction, LogBase, Mtry, Prune, Size, Vote,
 };

@@ -1,6 +1,8 @@
 //! Prediction: blocks of rows walk one tree after another, and the leaves' answers add up.
 
 mod blocks;
+mod intervals;
+mod leaves;
 mod neighbours;
 mod out_of_bag;
 mod predictions;
@@ -9,7 +11,10 @@ mod tally;
 mod walk;
 
 pub(crate) use blocks::{Block, Blocks};
-pub use neighbours::{Scope, SparseRows};
+pub use intervals::{ClassSets, Intervals};
+pub use leaves::Scope;
+pub(crate) use leaves::{NO_LEAF, Walk};
+pub use neighbours::SparseRows;
 pub use predictions::Predictions;
 pub use survival::{Reading, SurvivalPredictions};
 pub(crate) use tally::Tally;
@@ -44,6 +49,14 @@ impl Forest {
             Ok(())
         })?;
         Ok(Predictions::new(self.schema.clone(), values, features.warnings))
+    }
+
+    /// [`predict`](Self::predict) or [`predict_out_of_bag`](Self::predict_out_of_bag).
+    pub fn predict_in(&self, table: &Table, scope: Scope) -> Result<Predictions> {
+        match scope {
+            Scope::AllTrees => self.predict(table),
+            Scope::OutOfBag => Ok(self.predict_out_of_bag(table)?.0),
+        }
     }
 
     /// The number of the leaf that each row reaches in each tree: rows by trees, row after row.

@@ -2,26 +2,13 @@
 
 use std::sync::Arc;
 
-use super::blocks::Blocks;
+use super::leaves::{NO_LEAF, Scope, Walk};
 use crate::data::{Codes, Features, Responses, Table};
 use crate::error::{Error, Result, Warning};
 use crate::forest::Forest;
 use crate::runtime::Workers;
 use crate::sums::OrderedSums;
 use crate::tree::Tree;
-
-/// Each of a block's rows has a leaf for every tree, so blocks are small.
-const BLOCK_ROWS: usize = 512;
-const NO_LEAF: u32 = u32::MAX;
-
-/// The trees that speak for a row.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Scope {
-    /// All of them.
-    AllTrees,
-    /// Those that did not see it. The table must be the training table, which is checked.
-    OutOfBag,
-}
 
 /// A matrix that holds only its cells that are not zero, row after row.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -107,62 +94,22 @@ impl Forest {
         visit: impl Fn(&mut A, Neighbours) + Sync,
     ) -> Result<(Vec<A>, Vec<Warning>)> {
         let (responses, features) = (self.responses()?, Features::bind(table, self.schema())?);
-        let (trees, rows) = (self.trees(), wanted.map_or(table.rows(), <[usize]>::len));
+        let rows = wanted.map_or(table.rows(), <[usize]>::len);
         // Weighing a leaf's members takes as long as several walks.
         let workers = self.start_workers(rows.saturating_mul(4))?;
         let absent = match scope {
             Scope::AllTrees => Vec::new(),
-            Scope::OutOfBag => self.absent_rows(responses, &features, &workers)?,
+            Scope::OutOfBag => self.rows_without_membership(responses, &features, &workers)?,
         };
-        let blocks =
-            Blocks::new(&features, self.schema(), rows.div_ceil(BLOCK_ROWS).max(workers.count()));
-        let spare = std::sync::Mutex::new(Vec::new());
-        let parts = blocks.run(
-            &workers,
-            (0..table.rows()).step_by(blocks.rows),
-            |block, walker, first| {
-                let own: Vec<usize> = match wanted {
-                    None => (0..block.rows.len()).collect(),
-                    Some(all) => all[all.partition_point(|&row| row < first)..]
-                        .iter()
-                        .take_while(|row| block.rows.contains(row))
-                        .map(|row| row - first)
-                        .collect(),
-                };
-                let (mut leaves, mut places) =
-                    (vec![NO_LEAF; own.len() * trees.len()], vec![0; block.rows.len()]);
-                own.iter().enumerate().for_each(|(place, &row)| places[row] = place * trees.len());
-                for (at, tree) in trees.iter().enumerate() {
-                    let speaks = |row: usize| {
-                        absent.get(at).is_none_or(|bits| bits[row / 64] >> (row % 64) & 1 == 1)
-                    };
-                    walker.select(block, own.iter().map(|&row| (row, speaks(first + row))));
-                    walker.walk(tree, block);
-                    walker.arrivals(tree).for_each(|(row, leaf)| {
-                        leaves[places[row] + at] = leaf.leaf_index() as u32
-                    });
-                }
-                let mut scale = spare
-                    .lock()
-                    .ok()
-                    .and_then(|mut spare| spare.pop())
-                    .unwrap_or_else(Scale::default);
-                let mut part = A::default();
-                for leaves in leaves.chunks(trees.len()) {
-                    workers.progress.check()?;
-                    visit(&mut part, scale.weigh(trees, leaves, responses));
-                }
-                if let Ok(mut spare) = spare.lock() {
-                    spare.push(scale);
-                }
-                Ok(part)
-            },
-        )?;
+        let walk = Walk { features: &features, rows: wanted, absent: &absent };
+        let parts = self.fold_leaves(walk, &workers, |part, scale: &mut Scale, leaves| {
+            visit(part, scale.weigh(self.trees(), leaves, responses));
+        })?;
         Ok((parts, features.warnings.clone()))
     }
 
     /// For each tree, a bit for each training row that is not among its members.
-    fn absent_rows(
+    fn rows_without_membership(
         &self,
         responses: &Responses,
         features: &Features,
@@ -181,7 +128,7 @@ impl Forest {
     }
 }
 
-/// Scratch as long as the responses, which blocks hand on to each other.
+/// Scratch as long as the responses.
 #[derive(Default)]
 struct Scale {
     sums: OrderedSums<f64>,

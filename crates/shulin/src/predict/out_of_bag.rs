@@ -2,8 +2,8 @@
 
 use super::{Block, Blocks, Predictions, Tally, Walker};
 use crate::data::{Features, Table, Task, Truth};
-use crate::error::{Error, Result, Warning};
-use crate::forest::{Forest, Sample, Training};
+use crate::error::{Result, Warning};
+use crate::forest::Forest;
 use crate::stats::concordance;
 use crate::vector::{first_largest, scale_to_bits};
 
@@ -29,15 +29,7 @@ impl Forest {
     pub fn predict_out_of_bag(&self, table: &Table) -> Result<(Predictions, Vec<f64>)> {
         let (features, workers) =
             (Features::bind(table, self.schema())?, self.start_workers(table.rows())?);
-        let training = Training::recall(self, table, &features, &workers)?;
-        if training.sampler.takes_everything() {
-            let problem = "every tree was grown on all rows, so none is out of bag";
-            return Err(Error::option(
-                "sample_size",
-                problem,
-                "draw fewer rows, draw with `replace`, or score on held-out rows",
-            ));
-        }
+        let training = self.recall_for_out_of_bag(table, &features, &workers)?;
         let (rows, width) = (table.rows(), self.schema().width());
         let (mut sums, mut trees, mut losses) =
             (vec![0.0; rows * width], vec![0; rows], vec![Loss::default(); rows]);
@@ -53,11 +45,7 @@ impl Forest {
             let end =
                 if scorer.task == Task::Survival { next_round_count(done) } else { usize::MAX };
             let batch = &self.trees()[done..end.min(done + per_batch).min(self.trees().len())];
-            let first_tree = self.origin().first_tree + done;
-            let absent = workers.map_reusing(0..batch.len(), Sample::default, |sample, tree| {
-                training.sampler.draw(first_tree + tree, sample);
-                Ok(absent_rows(&sample.counts))
-            })?;
+            let absent = self.absent_from(done..done + batch.len(), &training, &workers)?;
             let parts = sums
                 .chunks_mut(blocks.rows * width)
                 .zip(trees.chunks_mut(blocks.rows))
@@ -103,14 +91,6 @@ impl Forest {
 fn next_round_count(count: usize) -> usize {
     let round = (0..8).flat_map(|power| [1, 2, 5].map(|digit| digit * 10_usize.pow(power)));
     round.into_iter().find(|&round| round > count).unwrap_or(usize::MAX)
-}
-
-/// A bit for each row that is not in the sample.
-fn absent_rows(counts: &[u32]) -> Vec<u64> {
-    counts
-        .chunks(64)
-        .map(|counts| counts.iter().rfold(0, |bits, &count| bits << 1 | u64::from(count == 0)))
-        .collect()
 }
 
 fn total(losses: impl Iterator<Item = Loss>) -> Loss {

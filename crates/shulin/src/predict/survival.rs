@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
-use super::neighbours::Scope;
+use super::leaves::Scope;
 use crate::data::Table;
-use crate::error::{Error, Result, Warning, count_of};
+use crate::error::{Error, Result, Warning};
 use crate::forest::Forest;
 use crate::stats::Curve;
 
@@ -105,10 +105,7 @@ impl Forest {
         let mut sorted = rows.to_vec();
         sorted.sort_unstable();
         sorted.dedup();
-        if sorted.last().is_some_and(|&last| last >= table.rows()) {
-            let problem = format!("the table has only {}", count_of(table.rows(), "row"));
-            return Err(Error::option("rows", problem, "choose among those"));
-        }
+        table.check_rows(rows)?;
         let keep = |part: &mut Vec<_>, _, curve: Option<&Curve>| part.push(curve.cloned());
         let (parts, mut warnings) = self.fold_curves(table, scope, Some(&sorted), keep)?;
         let curves: Vec<Option<Curve>> = parts.into_iter().flatten().collect();

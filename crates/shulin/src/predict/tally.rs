@@ -61,13 +61,7 @@ impl<'f> Tally<'f> {
             let shares = if self.vote == Vote::Majority { &mut *mixture } else { &mut *sums };
             tree.spread(
                 |feature| block.value(row, feature),
-                |leaf, share| {
-                    let leaf = tree.leaves.get(leaf);
-                    let classes = leaf.classes.iter().zip(leaf.values);
-                    classes.for_each(|(&class, own)| {
-                        shares[class as usize] += share * (own / leaf.total())
-                    });
-                },
+                |leaf, share| tree.leaves.get(leaf).add_to(shares, share),
             );
             if self.vote == Vote::Majority {
                 sums[first_largest(&mixture)] += 1.0;
@@ -103,14 +97,17 @@ impl<'f> Tally<'f> {
         }
     }
 
+    /// Sets `answer` to what a leaf adds to a prediction.
+    #[inline]
+    pub fn answer(&self, leaf: Leaf, answer: &mut [f64]) {
+        answer.fill(0.0);
+        self.add_mixed(leaf, answer);
+    }
+
     #[inline]
     fn add_mixed(&self, leaf: Leaf, sums: &mut [f64]) {
         if self.vote == Vote::Probability {
-            return leaf
-                .classes
-                .iter()
-                .zip(leaf.values)
-                .for_each(|(&class, weight)| sums[class as usize] += weight / leaf.total());
+            return leaf.add_to(sums, 1.0);
         }
         let mut first = 0;
         for span in self.schema.spans() {

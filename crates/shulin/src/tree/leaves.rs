@@ -18,6 +18,17 @@ pub struct Leaf<'t> {
 }
 
 impl Leaf<'_> {
+    /// Adds `share` times its class shares, or its numbers.
+    #[inline]
+    pub(crate) fn add_to(&self, sums: &mut [f64], share: f64) {
+        for (entry, value) in self.values.iter().enumerate() {
+            match self.classes.get(entry) {
+                Some(&class) => sums[class as usize] += share * (value / self.total()),
+                None => sums[entry] += share * value,
+            }
+        }
+    }
+
     /// What a class's value is divided by to give its share.
     #[inline]
     pub(crate) fn total(&self) -> f64 {

@@ -90,6 +90,11 @@ impl Tree {
     }
 
     pub(crate) fn share_gaps(&mut self) {
+        self.shares = self.shares_of_parents().into();
+    }
+
+    /// By position in `nodes`. The root's is its weight.
+    pub(crate) fn shares_of_parents(&self) -> Vec<f64> {
         let mut weights = vec![0.0; self.nodes.len()];
         for (index, node) in self.nodes.iter().enumerate().rev() {
             let children = &mut weights[node.children(&self.sets)];
@@ -98,7 +103,7 @@ impl Tree {
             children.iter_mut().for_each(|child| *child /= weight);
             weights[index] = weight;
         }
-        self.shares = weights.into();
+        weights
     }
 
     /// The number of each leaf among all nodes.
@@ -155,7 +160,7 @@ impl Tree {
     }
 
     #[inline(always)]
-    fn branch(&self, node: Node, value: f64) -> usize {
+    pub(crate) fn branch(&self, node: Node, value: f64) -> usize {
         match self.sets.is_empty() {
             true => node.branch::<true, true, false>(value, &[]),
             false => node.branch::<true, true, true>(value, &self.sets),

@@ -187,7 +187,7 @@ impl Node {
     }
 
     #[inline(always)]
-    fn missing(self) -> usize {
+    pub fn missing(self) -> usize {
         usize::from(self.tag & MISSING_GOES_RIGHT != 0)
     }
 

@@ -2,6 +2,7 @@ use std::path::PathBuf;
 
 use rand_xoshiro::SplitMix64;
 use rand_xoshiro::rand_core::{Rng, SeedableRng};
+use shulin::Algorithm::{C45, Cart, Conditional, Extra, Id3};
 use shulin::{Column, Forest, ForestBuilder, Table, Target, Task};
 
 pub const NAN: f64 = f64::NAN;
@@ -89,4 +90,44 @@ pub fn assert_close(found: f64, expected: f64, tolerance: f64) {
         (found - expected).abs() <= tolerance * expected.abs().max(1.0),
         "{found} is not {expected}"
     );
+}
+
+/// Each algorithm with each response that it takes, on [`mixed_table`] with a column `event`.
+pub fn every_model(rows: usize) -> (Table<'static>, Vec<(ForestBuilder, Target)>) {
+    let events: Vec<f64> = (0..rows).map(|row| f64::from(row % 4 > 0)).collect();
+    let table = mixed_table(1, rows).with_columns(vec![Column::numeric("event", events)]).unwrap();
+    let [numbers, classes] =
+        both_tasks().map(|(builder, target)| (builder.ignore("event"), target));
+    let survival = (Forest::builder().ignore("class"), Target::survival("y", "event"));
+    let pairs = [Cart, Extra, Id3, C45, Conditional].map(|own| (own, &classes)).into_iter();
+    let pairs = pairs
+        .chain([Cart, Conditional].into_iter().flat_map(|own| [(own, &numbers), (own, &survival)]));
+    let model = |(algorithm, (builder, target)): (_, &(ForestBuilder, Target))| {
+        (builder.clone().algorithm(algorithm).trees(12), target.clone())
+    };
+    (table, pairs.map(model).collect())
+}
+
+pub fn with_threads(forest: &Forest, threads: usize) -> Forest {
+    forest.clone().with_runtime(shulin::Runtime::with_threads(threads))
+}
+
+/// Some rows of a table of numbers and nominal columns, with a gap wherever `hides` says.
+pub fn rows_of(
+    table: &Table,
+    rows: &[usize],
+    hides: impl Fn(usize, usize) -> bool,
+) -> Table<'static> {
+    let column = |at| {
+        let values =
+            rows.iter().map(|&row| if hides(row, at) { NAN } else { table.value(row, at) });
+        match table.kind(at).levels() {
+            None => Column::numeric(table.name(at), values.collect::<Vec<_>>()),
+            Some(levels) => Column::nominal(
+                table.name(at),
+                values.map(|own| if own.is_nan() { "" } else { &levels[own as usize] }),
+            ),
+        }
+    };
+    Table::new((0..table.width()).map(column).collect()).unwrap()
 }

@@ -1,6 +1,7 @@
 //! Agreement with what other programs computed; see `reference/README.md`.
 
 mod party;
+mod party_inspection;
 mod rpart;
 mod scikit_learn;
 mod survival;

@@ -1,4 +1,4 @@
-//! How much each feature matters.
+//! Importance by the decrease in impurity.
 
 use crate::error::Result;
 use crate::forest::Forest;

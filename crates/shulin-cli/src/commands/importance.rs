@@ -1,0 +1,42 @@
+//! `shulin importance`.
+
+use shulin::{Forest, Scope};
+use shulin_io::{OutputTable, Targets};
+use shulin_report::ImportanceView;
+use shulin_report::text::page;
+
+use crate::args::Importance;
+use crate::failure::Outcome;
+use crate::session::Session;
+
+pub fn importance(args: Importance, session: &Session) -> Outcome {
+    let mut options = args.options();
+    args.input.check(args.by_row.as_deref(), args.plot.as_deref())?;
+    let targets = if args.impurity { Targets::Unread } else { Targets::Required };
+    let input = args.input.read(Vec::new(), targets, session)?;
+    let forest = &input.model.forest;
+    let view = if args.impurity {
+        ImportanceView::impurity(forest, forest.impurity_importance()?)
+    } else {
+        if input.scope == Scope::AllTrees
+            && input.run("reading rows", Forest::warn_of_training_rows)?.is_none()
+        {
+            options.scope = Scope::AllTrees;
+        }
+        let found = input.run("permuting", |forest, table| forest.importance(table, &options))?;
+        session.warn_of(&found.warnings);
+        if let Some(path) = &args.by_row {
+            let mut table = OutputTable::numbered(input.file.table.rows());
+            table.add_numbers(
+                found.names.iter().map(|name| format!("importance_{name}")),
+                &found.by_row,
+            );
+            session.write_table(Some(path), "rows", &table)?;
+        }
+        ImportanceView::permutation(forest, found, &options)
+    };
+    if let Some(path) = &args.plot {
+        session.write_picture(path, &view.chart())?;
+    }
+    session.print(|| view.json(), || page(&[view.text(args.by_class)]))
+}

@@ -1,0 +1,49 @@
+//! `shulin impute`.
+
+use shulin::{ForestBuilder, Kind, NameIndex, Options};
+use shulin_io::{Cell, KeptColumn, OutputTable};
+use shulin_report::text::value;
+
+use crate::args::Impute;
+use crate::failure::{Failure, Outcome};
+use crate::session::{Session, check_output};
+
+pub fn impute(
+    Impute { data, output, trees, seed, columns, reading }: Impute,
+    session: &Session,
+) -> Outcome {
+    output.iter().try_for_each(|output| check_output(output, &[&data]))?;
+    let (mut reader, mut options) = (reading.into_reader(&session.runtime), Options::default());
+    (reader.declared, reader.keep_all) = (columns.declared(), true);
+    (options.trees, options.seed, options.ignore) = (trees, seed, columns.ignore);
+    options.check()?;
+    let file = reader.read(&data)?;
+    file.notes.iter().for_each(|note| session.warn(note, ""));
+    let builder = ForestBuilder::from(options).runtime(session.runtime.clone());
+    let result = session.watch("growing trees", || builder.impute(&file.table));
+    let (filled, warnings) = &result.map_err(|error| Failure::about(&file, error))?;
+    session.warn_of(warnings);
+
+    // A column keeps its very text unless that would mix two ways of writing numbers or dates.
+    let columns = NameIndex::new(filled.names());
+    let rewritten = |kept: &KeptColumn| {
+        let (column, rows) = (columns.find(&kept.name)?, 0..filled.rows());
+        let (kind, cell) = (filled.kind(column), |row| {
+            Some(filled.value(row, column)).filter(|own| !own.is_nan())
+        });
+        let is_plain = |row| cell(row).is_none_or(|own| kept.text(row).trim().parse() == Ok(own));
+        let is_same = filled.missing(column) == file.table.missing(column)
+            && (*kind != Kind::Numeric || rows.clone().all(is_plain));
+        (!is_same).then(|| {
+            rows.map(|row| cell(row).map_or(String::new(), |own| value(kind, own))).collect()
+        })
+    };
+    let texts: Vec<Option<Vec<String>>> = file.kept.iter().map(rewritten).collect();
+    let mut table = OutputTable::new(filled.rows(), &[]);
+    for (kept, texts) in file.kept.iter().zip(&texts) {
+        table.add(kept.name.clone(), move |row| {
+            Cell::Text(texts.as_ref().map_or_else(|| kept.text(row), |own| &own[row]))
+        });
+    }
+    session.write_table(output.as_deref(), "rows", &table)
+}

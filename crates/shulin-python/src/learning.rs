@@ -1,0 +1,77 @@
+//! Ways of learning other than a plain fit.
+
+use numpy::IntoPyArray;
+use pyo3::prelude::*;
+use serde_json::json;
+use shulin::{ForestBuilder, Runtime, Table, beside_shuffled};
+
+use crate::data::Data;
+use crate::errors::warn_of;
+use crate::forest::{Array, Forest, parse_options, target_of};
+use crate::job;
+
+fn run<R: Send>(
+    py: Python<'_>,
+    mut data: Data,
+    options: shulin::Options,
+    threads: usize,
+    work: impl FnOnce(&ForestBuilder, &Table) -> shulin::Result<R> + Send,
+) -> PyResult<R> {
+    let (table, runtime) = (data.table()?, Runtime::with_threads(threads));
+    let builder = ForestBuilder::from(options).runtime(runtime.clone());
+    job::run(py, &runtime, usize::MAX, None, || work(&builder, &table))
+}
+
+/// The best forest, and as JSON the trials and the honest scores.
+#[pyfunction]
+pub fn tune(
+    py: Python<'_>,
+    data: Data<'_>,
+    targets: Vec<String>,
+    options: &str,
+    threads: usize,
+) -> PyResult<(Forest, String)> {
+    let options = parse_options(options)?;
+    let target = target_of(&options, targets);
+    let tuned = run(py, data, options, threads, |builder, table| builder.tune(table, target))?;
+    let record = json!({ "trials": tuned.trials, "scores": tuned.evaluation.scores() });
+    Ok((tuned.forest.into(), record.to_string()))
+}
+
+#[pyfunction]
+pub fn fit_unsupervised(
+    py: Python<'_>,
+    data: Data<'_>,
+    options: &str,
+    threads: usize,
+) -> PyResult<Forest> {
+    let options = parse_options(options)?;
+    let seed = options.seed;
+    let fit = |builder: &ForestBuilder, table: &Table| {
+        let (both, target) = beside_shuffled(table, seed)?;
+        builder.fit(&both, target)
+    };
+    Ok(run(py, data, options, threads, fit)?.into())
+}
+
+/// For each column that was filled: its position, and its numbers or level codes before and after.
+#[pyfunction]
+pub fn impute<'py>(
+    py: Python<'py>,
+    data: Data<'_>,
+    options: &str,
+    threads: usize,
+) -> PyResult<Vec<(usize, [Array<'py, f64>; 2])>> {
+    let (columns, warnings) = run(py, data, parse_options(options)?, threads, |builder, table| {
+        let (filled, warnings) = builder.impute(table)?;
+        let values =
+            |own: &Table, at| (0..own.rows()).map(|row| own.value(row, at)).collect::<Vec<_>>();
+        let changed = (0..table.width()).filter(|&at| filled.missing(at) < table.missing(at));
+        Ok((
+            changed.map(|at| (at, [values(table, at), values(&filled, at)])).collect::<Vec<_>>(),
+            warnings,
+        ))
+    })?;
+    warn_of(py, &warnings)?;
+    Ok(columns.into_iter().map(|(at, both)| (at, both.map(|own| own.into_pyarray(py)))).collect())
+}

@@ -1,0 +1,220 @@
+//! How sure a prediction is: quantiles, and intervals and class sets calibrated out of bag.
+
+use super::Predictions;
+use super::leaves::{NO_LEAF, Scope, Walk};
+use crate::data::{Features, Table, Task, spread_evenly};
+use crate::error::{Error, Result, Warning};
+use crate::forest::{Calibration, Forest};
+use crate::vector::first_largest;
+
+/// More rows would hardly change a percentile.
+const MOST_CALIBRATION_ROWS: usize = 4000;
+
+/// For each row, a range that should hold its target.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Intervals {
+    /// The predictions, which lie in the middle.
+    pub predictions: Predictions,
+    /// Each row's lower and upper end.
+    pub ends: Vec<[f64; 2]>,
+}
+
+/// For each row, the classes among which its own should be.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct ClassSets {
+    /// The probabilities.
+    pub predictions: Predictions,
+    /// Rows by classes, row after row. The most probable class is always in the set.
+    pub is_member: Vec<bool>,
+}
+
+impl Forest {
+    /// Rows by `levels`, row after row: the least training response at which the row's
+    /// [neighbour weights](Self::neighbour_weights) add up to each level.
+    pub fn predict_quantiles(
+        &self,
+        table: &Table,
+        scope: Scope,
+        levels: &[f64],
+    ) -> Result<(Vec<f64>, Vec<Warning>)> {
+        self.require_one_target(Task::Regression, "quantiles")?;
+        if let Some(level) = levels.iter().find(|level| !(0.0..=1.0).contains(*level)) {
+            return Err(Error::option(
+                "quantiles",
+                format!("one is {level}"),
+                "use levels from 0 to 1",
+            ));
+        }
+        let values = &self.responses()?.values;
+        let (parts, warnings) = self.fold_neighbours(
+            table,
+            scope,
+            None,
+            |(part, sorted): &mut (Vec<f64>, Vec<(f64, f64)>), own| {
+                sorted.clear();
+                sorted
+                    .extend(own.weights.iter().map(|&(at, weight)| (values[at as usize], weight)));
+                sorted.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
+                let total = sorted.iter_mut().fold(0.0, |sum, cell| {
+                    cell.1 += sum;
+                    cell.1
+                });
+                let reaching =
+                    |level: &f64| sorted.partition_point(|cell| cell.1 < (level - 1e-12) * total);
+                part.extend(
+                    levels
+                        .iter()
+                        .map(|level| sorted.get(reaching(level)).map_or(f64::NAN, |cell| cell.0)),
+                );
+            },
+        )?;
+        Ok((parts.into_iter().flat_map(|part| part.0).collect(), warnings))
+    }
+
+    /// Intervals that hold the target of about this share of new rows: the prediction, give or take
+    /// a multiple of the spread of its neighbours. The forest must be [calibrated](Self::calibrated).
+    ///
+    /// ```
+    /// use shulin::{Forest, Target};
+    ///
+    /// # std::env::set_current_dir("../..")?;
+    /// let table = shulin_io::read_table("data/diabetes.csv")?;
+    /// let forest = Forest::builder().fit(&table, Target::column("progression"))?;
+    /// let forest = forest.clone().calibrated(&forest.out_of_bag(&table)?);
+    /// let [lower, upper] = forest.predict_intervals(&table, 0.9)?.ends[0];
+    /// assert!(lower < upper);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    pub fn predict_intervals(&self, table: &Table, level: f64) -> Result<Intervals> {
+        self.require_one_target(Task::Regression, "intervals")?;
+        let ((multiple, floor), predictions) =
+            (self.calibrated_score(level)?, self.predict(table)?);
+        let features = Features::bind(table, self.schema())?;
+        let spreads = self.spreads(Walk { features: &features, rows: None, absent: &[] })?;
+        let ends = |(centre, spread): (&f64, f64)| {
+            [-1.0, 1.0].map(|side| centre + side * multiple * (spread + floor))
+        };
+        Ok(Intervals {
+            ends: predictions.values().iter().zip(spreads).map(ends).collect(),
+            predictions,
+        })
+    }
+
+    /// Sets that hold the class of at least about this share of new rows. The forest must be
+    /// [calibrated](Self::calibrated).
+    pub fn predict_sets(&self, table: &Table, level: f64) -> Result<ClassSets> {
+        self.require_one_target(Task::Classification, "class sets")?;
+        let ((doubt, _), predictions) = (self.calibrated_score(level)?, self.predict(table)?);
+        let is_member = predictions.values().chunks(self.schema().width()).flat_map(|row| {
+            let best = first_largest(row);
+            row.iter()
+                .enumerate()
+                .map(move |(class, chance)| class == best || 1.0 - chance <= doubt)
+        });
+        Ok(ClassSets { is_member: is_member.collect(), predictions })
+    }
+
+    /// `None` for survival and for several targets.
+    pub(crate) fn calibration_from(
+        &self,
+        table: &Table,
+        out_of_bag: &Predictions,
+    ) -> Result<Option<Calibration>> {
+        let (schema, truth) = (self.schema(), self.bind_truth(table)?);
+        if schema.targets().len() > 1 || schema.task() == Task::Survival {
+            return Ok(None);
+        }
+        let is_scored = |&row: &usize| truth.weights[row] > 0.0 && !out_of_bag.row(row)[0].is_nan();
+        let (rows, truths) = (
+            spread_evenly((0..table.rows()).filter(is_scored), MOST_CALIBRATION_ROWS),
+            &truth.targets[0],
+        );
+        let (mut scores, mut floor) = (Vec::new(), 0.0);
+        if schema.task() == Task::Classification {
+            scores.extend(rows.iter().map(|&row| 1.0 - out_of_bag.row(row)[truths[row] as usize]));
+        } else {
+            let (features, workers) =
+                (Features::bind(table, schema)?, self.start_workers(table.rows())?);
+            let training = self.recall_for_out_of_bag(table, &features, &workers)?;
+            let absent = &self.absent_from(0..self.trees().len(), &training, &workers)?;
+            let spreads = self.spreads(Walk { features: &features, rows: Some(&rows), absent })?;
+            let errors = rows.iter().map(|&row| (truths[row] - out_of_bag.row(row)[0]).abs());
+            // A row whose neighbours all agree can still be wrong.
+            floor = errors
+                .clone()
+                .map(|error| 0.1 * error / rows.len() as f64)
+                .sum::<f64>()
+                .max(f64::MIN_POSITIVE);
+            scores.extend(errors.zip(spreads).map(|(error, spread)| error / (spread + floor)));
+        }
+        scores.sort_unstable_by(f64::total_cmp);
+        let is_finite = scores.iter().chain([&floor]).all(|own| own.is_finite());
+        Ok(is_finite.then_some(Calibration { scores, floor }))
+    }
+
+    /// The score that a new row exceeds with a chance of at most 1 − level, and the floor.
+    fn calibrated_score(&self, level: f64) -> Result<(f64, f64)> {
+        if !(level > 0.0 && level < 1.0) {
+            return Err(Error::option(
+                "interval",
+                format!("its level is {level}"),
+                "use a share between 0 and 1, such as 0.9",
+            ));
+        }
+        let Some(Calibration { scores, floor }) = self.origin().calibration.as_deref() else {
+            let problem = "this model was not calibrated on out-of-bag results";
+            return Err(Error::data(
+                problem,
+                "use a forest that leaves rows out of bag, and calibrate it on its training data",
+            ));
+        };
+        let rank = ((scores.len() + 1) as f64 * level - 1e-9).ceil().max(1.0) as usize;
+        let problem = || {
+            format!(
+                "a level of {level} needs more than the {} rows that were out of bag",
+                scores.len()
+            )
+        };
+        Ok((
+            *scores
+                .get(rank - 1)
+                .ok_or_else(|| Error::option("interval", problem(), "lower it"))?,
+            *floor,
+        ))
+    }
+
+    /// The standard deviation of the responses under each row's neighbour weights.
+    fn spreads(&self, walk: Walk) -> Result<Vec<f64>> {
+        let parts = self.fold_leaves(
+            walk,
+            &self.start_workers(walk.features.rows)?,
+            |part: &mut Vec<f64>, (): &mut (), leaves| {
+                let reached = self.trees().iter().zip(leaves).filter(|(_, leaf)| **leaf != NO_LEAF);
+                let reached = reached.map(|(tree, &leaf)| tree.leaves.get(leaf as usize));
+                let count = reached.clone().count() as f64;
+                let mean: f64 = reached.clone().map(|leaf| leaf.values[0] / count).sum();
+                let size = reached.clone().fold(f64::MIN_POSITIVE, |size, leaf| {
+                    size.max(leaf.spread).max((leaf.values[0] - mean).abs())
+                });
+                let squares = reached.map(|leaf| {
+                    (leaf.spread / size).powi(2) + ((leaf.values[0] - mean) / size).powi(2)
+                });
+                part.push((squares.sum::<f64>() / count).sqrt() * size);
+            },
+        )?;
+        Ok(parts.concat())
+    }
+
+    fn require_one_target(&self, task: Task, what: &str) -> Result<()> {
+        if (self.schema().task(), self.schema().targets().len()) == (task, 1) {
+            return Ok(());
+        }
+        let remedy = if self.schema().event().is_some() { "read its curves instead" } else { "" };
+        Err(Error::data(
+            format!("{what} are for {task} of one target, which this model is not"),
+            remedy,
+        ))
+    }
+}

@@ -1,0 +1,151 @@
+"""Importance, proximity, explanations, intervals, tuning and imputation."""
+
+import pickle
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pyarrow as pa
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.inspection import partial_dependence
+
+import shulin
+
+DATA = Path(__file__).parents[2] / "data"
+
+
+def read(name, target):
+    frame = pd.read_csv(DATA / f"{name}.csv")
+    return frame.drop(columns=target), frame[target]
+
+
+@pytest.fixture(scope="module")
+def iris():
+    X, y = read("iris", "Species")
+    return X, y, shulin.ConditionalForestClassifier(100, max_features=2).fit(X, y)
+
+
+def test_importance(iris, tmp_path):
+    X, y, forest = iris
+    found = forest.oob_importance(X, y, by_row=True, n_refits=4)
+    assert found.feature_names == list(X)
+    assert found.importances_mean[2] > 10 * found.standard_errors[2] > 0
+    assert (found.by_class.shape, found.by_row.shape, found.p_values[2]) == ((4, 3), (150, 4), 0.2)
+    assert forest.oob_importance(X, y, True).importances_mean[0] < found.importances_mean[0] / 3
+    grouped = forest.oob_importance(
+        X[::2], y[::2], held_out=True, groups={"petal": [2, "Petal.Width"]}
+    )
+    assert grouped.feature_names[2] == "petal"
+    assert "held out" in repr(pickle.loads(pickle.dumps(grouped)))
+    found.plot(tmp_path / "i.svg")
+    assert "Petal.Width" in (tmp_path / "i.svg").read_text("utf-8")
+    with pytest.raises(shulin.DataError, match="train"):
+        forest.oob_importance(X[::2], y[::2])
+
+
+def test_survival_importance():
+    X, y = read("GBSG2", ["time", "cens"])
+    y = shulin.survival_target(y["time"], y["cens"])
+    found = shulin.RandomSurvivalForest(100).fit(X, y).oob_importance(X, y)
+    assert found.feature_names[found.importances_mean.argmax()] == "pnodes"
+
+
+def test_proximity(iris, tmp_path):
+    X, y, forest = iris
+    leaves = forest.apply(X)
+    expected = (leaves[:, None] == leaves).mean(axis=2)
+    assert_allclose(forest.proximity(X), expected)
+    assert_allclose(
+        forest.proximity(X, X[:3], least=0.5).toarray(), (expected * (expected >= 0.5))[:3]
+    )
+    assert_array_equal(forest.proximity(X, n_neighbors=2).getnnz(axis=1), 2)
+    centring = np.eye(150) - 1 / 150
+    values, vectors = np.linalg.eigh(-centring @ (1 - expected) ** 2 @ centring / 2)
+    assert_allclose(abs(forest.mds(X)), abs(vectors * abs(values) ** 0.5)[:, :-3:-1], atol=1e-9)
+    assert forest.outlier_scores(X, y)[[70, 77, 106]].min() > 5
+    forest.plot_mds(X, tmp_path / "m.svg", y, pairs=list(X))
+    assert "versicolor" in (tmp_path / "m.svg").read_text("utf-8")
+
+
+@pytest.mark.parametrize("as_input", [pd.DataFrame, np.asarray])
+def test_unsupervised_forest(iris, as_input, tmp_path):
+    X, y = as_input(iris[0]), iris[1].to_numpy()
+    forest = shulin.UnsupervisedForest(random_state=0).fit(X)
+    assert (y[forest.proximity(X, n_neighbors=1).indices] == y).mean() > 0.85
+    forest.plot_mds(X, tmp_path / "m.svg", pairs=[0])
+
+
+def test_shap_values_add_up(iris):
+    X, _, forest = iris
+    found = forest.explain(X)
+    assert_allclose(
+        found["values"].sum(axis=1) + found["base_values"], forest.predict_proba(X), atol=1e-12
+    )
+    tree = shulin.DecisionTreeRegressor().fit(X.iloc[:, 1:], X.iloc[:, 0])
+    assert_allclose(tree.shap_values(X).sum(axis=1) + X.iloc[:, 0].mean(), tree.predict(X))
+
+
+def test_effects_are_scikit_learns(iris, tmp_path):
+    X, _, forest = iris
+    names = ["Petal.Width", "Sepal.Length"]
+    ours = forest.effect(X, *names, points=3)
+    grid = dict(zip(names, ours.grid_values, strict=True))
+    theirs = partial_dependence(forest, X, names, custom_values=grid, kind="both")
+    assert_allclose(ours.average, np.moveaxis(theirs.average, 0, -1))
+    assert_allclose(ours.individual, np.moveaxis(theirs.individual, 0, -1))
+    forest.plot_effects(X, tmp_path / "e.svg")
+    assert "p_setosa" in (tmp_path / "e.svg").read_text("utf-8")
+
+
+def test_intervals_outlive_pickling_and_saving(tmp_path):
+    X, y = read("diabetes", "progression")
+    forest = shulin.RandomForestRegressor(min_samples_leaf=5, random_state=0).fit(X[:300], y[:300])
+    copy = pickle.loads(pickle.dumps(forest))
+    lower, upper = copy.predict_interval(X[300:], 0.8).T
+    assert 0.72 < y[300:].between(lower, upper).mean() < 0.88
+    forest.fit(X[:300], y[:300]).save(tmp_path / "m")
+    assert_array_equal(shulin.load(tmp_path / "m").predict_interval(X[300:], 0.8)[:, 0], lower)
+    quantiles = forest.predict_quantiles(X[300:], [0.1, 0.9])
+    assert 0.72 < y[300:].between(*quantiles.T).mean() < 0.88
+    assert_array_equal(forest.predict_quantiles(X[300:], 0.1), quantiles[:, 0])
+
+
+def test_class_sets_need_calibration():
+    X, y = read("Sonar", "Class")
+    forest = shulin.RandomForestClassifier(random_state=0).fit(X[::2], y[::2])
+    with pytest.raises(shulin.DataError, match="calibrate"):
+        forest.predict_set(X)
+    sets = forest.calibrate(X[::2], y[::2]).predict_set(X[1::2], 0.95)
+    assert sets[forest.classes_ == y[1::2].to_numpy()[:, None]].mean() > 0.9
+    assert not sets.all()
+
+
+def test_tuning_gives_a_forest_that_its_parameters_reproduce():
+    X, y = read("diabetes", "progression")
+    tuned = shulin.tune(shulin.RandomForestRegressor(random_state=0), X, y)
+    assert tuned.min_samples_leaf == tuned.tuning_.trials[0]["min_samples_leaf"] > 1
+    assert 0.4 < tuned.tuning_.scores["r2"] < 0.5
+    again = shulin.RandomForestRegressor(**tuned.get_params()).fit(X, y)
+    assert_array_equal(again.predict(X), tuned.predict(X))
+
+
+@pytest.mark.parametrize("convert", [pd.DataFrame, pl.from_pandas, pa.table])
+def test_imputing_keeps_types(convert):
+    kind = np.arange(80) % 2
+    whole = pd.DataFrame(
+        {
+            "kind": pd.Categorical(np.array(["b", "a"])[kind], ["b", "a"]),
+            "text": np.array(["y", "x"])[kind],
+            "size": np.float32(kind + 0.5),
+            "count": pd.array(3 * kind, "Int64"),
+            "day": pd.to_datetime(kind, unit="D"),
+        }
+    )
+    gaps = whole.mask(np.eye(80, 5, dtype=bool))
+    filled, expected = shulin.impute(convert(gaps)), convert(whole)
+    assert filled.equals(expected)
+    assert gaps.isna().sum().sum() == 5
+    array = np.c_[gaps["size"], kind]
+    assert_array_equal(shulin.impute(array)[:, 0], whole["size"])
