@@ -130,3 +130,15 @@ fn imputation_beats_the_mean_and_the_mode() {
         assert!(loss(&|row| filled.value(row, column)) < 0.8 * plain, "column {column}");
     }
 }
+
+#[test]
+fn too_many_pairs_are_scaled_through_landmarks() {
+    // Two groups at a distance of one, of a fifth and four fifths of the rows.
+    let x: Vec<f64> = (0..9000).map(|row| f64::from(row % 5 == 0)).collect();
+    let table = numbers(&[("x", &x), ("y", &x)]);
+    let forest = Forest::builder().trees(2).fit(&table, y()).unwrap();
+    let map = forest.proximity(&table, Scope::AllTrees).unwrap().scaling(1).unwrap();
+    assert!(map.landmarks.is_some());
+    assert_close(map.eigenvalues[0], 9000.0 * 0.2 * 0.8, 0.02);
+    map.points.iter().zip(x).for_each(|(point, x)| assert_close(*point, x - 0.2, 0.01));
+}

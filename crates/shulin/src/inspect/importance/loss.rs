@@ -54,11 +54,13 @@ impl<'s> Scorer<'s> {
     }
 
     /// For survival this is the risk, since the loss is of all rows together.
-    #[inline]
+    #[inline(always)]
     pub fn at_leaf(&self, tree: &Tree, leaf: Node, row: usize, answer: &mut [f64]) -> f64 {
         let truth = self.truth.targets[0][row];
         match leaf.sole_class() {
-            Some(class) if self.loss == ImportanceLoss::Error => f64::from(class as f64 != truth),
+            Some(class) if self.loss == ImportanceLoss::Error => {
+                f64::from(f64::from(class as u32) != truth)
+            }
             _ if self.task == Task::Survival => tree.leaves.values[leaf.leaf_index()],
             _ if self.task == Task::Regression && answer.len() == 1 => {
                 self.squared(tree.leaves.values[leaf.leaf_index()], truth)

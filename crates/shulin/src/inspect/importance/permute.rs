@@ -11,11 +11,13 @@ use crate::data::{Features, Storage, Task};
 use crate::forest::{Forest, Sample, Training};
 use crate::random::Stream;
 use crate::stats::concordance;
-use crate::tree::Tree;
+use crate::tree::{Node, Tree};
 
 /// A larger table is read where it lies, however slowly.
 const MOST_COPIED_CELLS: usize = 1 << 27;
-const ABREAST: usize = 256;
+const ABREAST: usize = 512;
+/// Between two looks for the rows that have arrived.
+const STEPS_PER_ROUND: usize = 3;
 
 /// A table's features, row after row if that can be had.
 pub(super) enum Values<'v> {
@@ -54,6 +56,7 @@ pub(super) struct Job<'j> {
     pub options: &'j ImportanceOptions,
     /// Only worked out for trees that share them.
     pub has_gaps: bool,
+    pub has_levels: bool,
 }
 
 #[derive(Default)]
@@ -71,7 +74,8 @@ pub(super) struct Outcome {
 struct Cursor {
     at: u32,
     node: u32,
-    /// The row that it has its permuted features from.
+    /// Its row of the table, and the row that it has its permuted features from.
+    row: u32,
     donor: u32,
 }
 
@@ -86,7 +90,9 @@ pub(super) struct Permuter {
     meetings: Vec<Vec<Cursor>>,
     used: Vec<usize>,
     walking: Vec<Cursor>,
+    /// By row, its loss and its leaf while nothing is permuted.
     losses: Vec<f64>,
+    homes: Vec<u32>,
     cells: Cells,
 }
 
@@ -107,12 +113,12 @@ impl Permuter {
             (&job.forest.trees()[tree], Stream::for_tree(!job.options.seed, round));
         match job.values {
             _ if self.rows.is_empty() => None,
-            Values::F32(cells, width) => self.measure(job, tree, stream, |row, feature| {
+            &Values::F32(cells, width) => self.measure(job, tree, stream, move |row, feature| {
                 cells[row as usize * width + feature].into()
             }),
             Values::F64(cells, width) => {
-                let cells = &cells[..];
-                self.measure(job, tree, stream, |row, feature| {
+                let (cells, width) = (&cells[..], *width);
+                self.measure(job, tree, stream, move |row, feature| {
                     cells[row as usize * width + feature]
                 })
             }
@@ -134,12 +140,12 @@ impl Permuter {
         self.meet(job, tree, value, &mut answer);
         self.cells.begin(tree, &self.rows, job.conditioning.is_some(), value);
 
-        let Self { rows, meetings, used, walking, losses, cells, .. } = self;
+        let Self { rows, meetings, used, walking, losses, homes, cells, .. } = self;
         let mut outcome =
             Outcome { class_weights: vec![0.0; scorer.classes()], ..Outcome::default() };
         let add_by_class = |sums: &mut [f64], row: usize, amount: f64| {
             let class = truth.targets[0][row];
-            sums.get_mut(class as usize)
+            sums.get_mut(class as u32 as usize)
                 .filter(|_| !class.is_nan())
                 .into_iter()
                 .for_each(|sum| *sum += amount);
@@ -161,27 +167,27 @@ impl Permuter {
             met.iter_mut().for_each(|cursor| {
                 cursor.donor = rows[cells.draw(cursor.at, &mut stream) as usize]
             });
-            let permuted = |cursor: Cursor, feature: usize| {
-                let is_moved = groups.of_feature[feature] as usize == group;
-                value(
-                    select_unpredictable(is_moved, cursor.donor, rows[cursor.at as usize]),
-                    feature,
-                )
+            let of_feature = &groups.of_feature[..];
+            let permuted = move |cursor: Cursor, feature: usize| {
+                let is_moved = of_feature[feature] as usize == group;
+                value(select_unpredictable(is_moved, cursor.donor, cursor.row), feature)
             };
             let (mut rise, mut by_class) = (0.0, vec![0.0; scorer.classes()]);
             let mut risks = if before.is_some() { losses.clone() } else { Vec::new() };
             for met in met.chunks(ABREAST) {
-                arrive(
+                arrive::<STEPS_PER_ROUND>(
                     job,
                     tree,
-                    rows,
                     met,
                     walking,
                     &mut answer,
                     permuted,
                     |_| (),
-                    |at, loss| {
-                        let (row, own) = (rows[at] as usize, loss - losses[at]);
+                    |cursor| cursor.node != homes[cursor.at as usize],
+                    #[inline(always)]
+                    |Cursor { at, row, .. }, loss| {
+                        let (at, row) = (at as usize, row as usize);
+                        let own = loss - losses[at];
                         rise += truth.weights[row] * own;
                         add_by_class(&mut by_class, row, truth.weights[row] * own);
                         risks.get_mut(at).into_iter().for_each(|risk| *risk = loss);
@@ -234,16 +240,20 @@ impl Permuter {
         &mut self,
         job: &Job,
         tree: &Tree,
-        value: impl Fn(u32, usize) -> f64,
+        value: impl Fn(u32, usize) -> f64 + Copy,
         answer: &mut [f64],
     ) {
-        let Self { rows, is_first, meetings, used, walking, losses, .. } = self;
-        let starts: Vec<Cursor> =
-            (0..rows.len() as u32).map(|at| Cursor { at, ..Cursor::default() }).collect();
+        let Self { rows, is_first, meetings, used, walking, losses, homes, .. } = self;
+        let starts: Vec<Cursor> = rows
+            .iter()
+            .zip(0..)
+            .map(|(&row, at)| Cursor { at, row, ..Cursor::default() })
+            .collect();
         losses.resize(rows.len(), 0.0);
+        homes.resize(rows.len(), 0);
         let mut met = Vec::new();
         for starts in starts.chunks(ABREAST) {
-            let own = |cursor: Cursor, feature| value(rows[cursor.at as usize], feature);
+            let own = move |cursor: Cursor, feature| value(cursor.row, feature);
             let pass = |cursors: &[Cursor]| {
                 let mut kept = met.len();
                 met.resize(kept + cursors.len(), Cursor::default());
@@ -253,9 +263,19 @@ impl Permuter {
                 }
                 met.truncate(kept);
             };
-            arrive(job, tree, rows, starts, walking, answer, own, pass, |at, loss| {
-                losses[at] = loss
-            });
+            arrive::<1>(
+                job,
+                tree,
+                starts,
+                walking,
+                answer,
+                own,
+                pass,
+                |_| true,
+                |cursor, loss| {
+                    (losses[cursor.at as usize], homes[cursor.at as usize]) = (loss, cursor.node);
+                },
+            );
             for cursor in met.drain(..) {
                 meetings
                     [job.groups.of_feature[tree.nodes[cursor.node as usize].feature()] as usize]
@@ -273,20 +293,20 @@ fn is_shared(job: &Job, tree: &Tree) -> bool {
     tree.shares_gaps() && job.has_gaps
 }
 
-/// Takes some cursors to their leaves, showing them to `pass` before each step, and gives `done`
-/// each one's position and loss.
+/// Takes some cursors to their leaves, showing them to `pass` before each round of steps, and gives `done`
+/// the loss of each that `is_news` there.
 #[allow(clippy::too_many_arguments, reason = "the closures must be inlined, and so stay apart")]
 #[inline(always)]
-fn arrive(
+fn arrive<const STEPS: usize>(
     job: &Job,
     tree: &Tree,
-    rows: &[u32],
     starts: &[Cursor],
     walking: &mut Vec<Cursor>,
     answer: &mut [f64],
-    value: impl Fn(Cursor, usize) -> f64,
+    value: impl Fn(Cursor, usize) -> f64 + Copy,
     mut pass: impl FnMut(&[Cursor]),
-    mut done: impl FnMut(usize, f64),
+    is_news: impl Fn(Cursor) -> bool,
+    mut done: impl FnMut(Cursor, f64),
 ) {
     if is_shared(job, tree) {
         for &cursor in starts {
@@ -295,10 +315,7 @@ fn arrive(
                 |feature| value(cursor, feature),
                 |leaf, share| tree.leaves.get(leaf).add_to(answer, share),
             );
-            done(
-                cursor.at as usize,
-                job.scorer.of_answer(answer, rows[cursor.at as usize] as usize),
-            );
+            done(cursor, job.scorer.of_answer(answer, cursor.row as usize));
         }
         return;
     }
@@ -308,20 +325,43 @@ fn arrive(
     let mut walking = &mut walking[..];
     while !walking.is_empty() {
         pass(walking);
+        for _ in 0..STEPS {
+            if job.has_levels {
+                step(nodes, walking, value, |node, own| tree.branch(node, own));
+            } else {
+                step(nodes, walking, value, |node, own| {
+                    node.branch::<true, false, false>(own, &[])
+                });
+            }
+        }
         let mut kept = 0;
         for at in 0..walking.len() {
             let (cursor, node) = (walking[at], nodes[walking[at].node as usize]);
-            let child = node.first_child() + tree.branch(node, value(cursor, node.feature()));
-            (walking[kept], arrived[count]) = (Cursor { node: child as u32, ..cursor }, cursor);
-            (kept, count) =
-                (kept + usize::from(!node.is_leaf()), count + usize::from(node.is_leaf()));
+            (walking[kept], arrived[count]) = (cursor, cursor);
+            (kept, count) = (
+                kept + usize::from(!node.is_leaf()),
+                count + usize::from(node.is_leaf() & is_news(cursor)),
+            );
         }
         walking = &mut walking[..kept];
     }
-    for &Cursor { at, node, .. } in &arrived[..count] {
+    for &cursor in &arrived[..count] {
         done(
-            at as usize,
-            job.scorer.at_leaf(tree, nodes[node as usize], rows[at as usize] as usize, answer),
+            cursor,
+            job.scorer.at_leaf(tree, nodes[cursor.node as usize], cursor.row as usize, answer),
         );
+    }
+}
+
+#[inline(never)]
+fn step(
+    nodes: &[Node],
+    cursors: &mut [Cursor],
+    value: impl Fn(Cursor, usize) -> f64,
+    branch: impl Fn(Node, f64) -> usize,
+) {
+    for cursor in cursors {
+        let node = nodes[cursor.node as usize];
+        cursor.node = (node.first_child() + branch(node, value(*cursor, node.feature()))) as u32;
     }
 }

@@ -14,7 +14,6 @@ use crate::vector::load;
 
 const MOST_DENSE_ROWS: usize = 8000;
 const MOST_SPARSE_CELLS: usize = 50_000_000;
-const LANDMARKS: usize = 4000;
 const MOST_DIMENSIONS: usize = 50;
 
 /// Points whose distances are as near to 1 − proximity as so few dimensions allow.
@@ -53,13 +52,10 @@ impl Proximity<'_> {
                 "use 1 to 50, and fewer than there are rows",
             ));
         }
-        let landmarks = (rows > MOST_DENSE_ROWS
-            && self.estimate_pairs(&workers)? > MOST_SPARSE_CELLS)
-            .then(|| {
-                let mut chosen: Vec<usize> = (0..rows).collect();
-                Stream::new(0).shuffle(&mut chosen);
-                Index::new(self.forest, self.index.leaves.select(&chosen[..LANDMARKS]), &workers)
-            });
+        let chosen = self.choose_landmarks(&workers)?;
+        let landmarks = chosen
+            .as_ref()
+            .map(|rows| Index::new(self.forest, self.index.leaves.select(rows), &workers));
         let landmarks = landmarks.transpose()?;
         let kernel = Kernel::new(landmarks.as_ref().unwrap_or(&self.index), &workers)?;
         let size = kernel.rows.len();
@@ -67,22 +63,26 @@ impl Proximity<'_> {
             Ok(centred(kernel.times(&centred(vectors.clone()), &workers)?))
         };
         let (mut eigenvalues, vectors) = eigen::largest(size, dimensions, centred_product)?;
-        let lengths: Vec<f64> = eigenvalues
-            .iter()
-            .map(|&own| if own > 1e-12 * size as f64 { own.sqrt() } else { 0.0 })
-            .collect();
+        let length = |own: f64| if own > 1e-12 * size as f64 { own.sqrt() } else { 0.0 };
 
         let mut points = vec![0.0; rows * dimensions];
-        if let Some(index) = &landmarks {
-            // Gower's formula for adding a point.
-            let offsets = kernel.times(&vectors, &workers)?.row_mean();
+        if let Some((index, chosen)) = landmarks.as_ref().zip(chosen) {
+            // Nyström's extension, without a row's likeness to itself, which does not grow with the rows.
+            let (offsets, own_part, growth) = (
+                kernel.times(&vectors, &workers)?.row_mean(),
+                kernel_of(1.0),
+                rows as f64 / size as f64,
+            );
+            let shared: Vec<f64> = eigenvalues.iter().map(|own| own - own_part).collect();
+            eigenvalues = shared.iter().map(|own| own * growth + own_part).collect();
             index.visit(
                 Some(&self.index.leaves),
                 &workers,
                 points.chunks_mut(dimensions),
-                |point, _, own| {
+                |point, row, own| {
+                    own.retain(|cell| chosen[cell.0 as usize] != row);
                     for (axis, place) in
-                        point.iter_mut().enumerate().filter(|(axis, _)| lengths[*axis] > 0.0)
+                        point.iter_mut().enumerate().filter(|(axis, _)| length(shared[*axis]) > 0.0)
                     {
                         let along: f64 = own
                             .iter()
@@ -90,14 +90,15 @@ impl Proximity<'_> {
                                 kernel_of(share) * vectors[(other as usize, axis)]
                             })
                             .sum();
-                        *place = (along - offsets[axis]) / lengths[axis];
+                        *place = (along - offsets[axis]) / shared[axis]
+                            * length(eigenvalues[axis] / growth);
                     }
                 },
             )?;
-            eigenvalues.iter_mut().for_each(|own| *own *= rows as f64 / size as f64);
         } else {
             points.iter_mut().enumerate().for_each(|(at, place)| {
-                *place = vectors[(at / dimensions, at % dimensions)] * lengths[at % dimensions]
+                *place = vectors[(at / dimensions, at % dimensions)]
+                    * length(eigenvalues[at % dimensions])
             });
         }
         for axis in 0..dimensions {
@@ -110,15 +111,27 @@ impl Proximity<'_> {
                 .step_by(dimensions)
                 .for_each(|place| *place = *place * farthest.signum() + 0.0);
         }
-        Ok(Scaling { points, eigenvalues, landmarks: landmarks.map(|_| LANDMARKS) })
+        Ok(Scaling { points, eigenvalues, landmarks: landmarks.map(|_| size) })
     }
 
-    fn estimate_pairs(&self, workers: &Workers) -> Result<usize> {
-        let some = self.index.leaves.select(&spread_evenly(0..self.rows(), 128));
+    /// If there are too many pairs, as many random rows as have few enough.
+    fn choose_landmarks(&self, workers: &Workers) -> Result<Option<Vec<usize>>> {
+        let rows = self.rows();
+        if rows <= MOST_DENSE_ROWS {
+            return Ok(None);
+        }
+        let some = self.index.leaves.select(&spread_evenly(0..rows, 128));
         let mut pairs = vec![0; some.rows];
         self.index
             .visit(Some(&some), workers, pairs.iter_mut(), |pairs, _, own| *pairs = own.len())?;
-        Ok(pairs.iter().sum::<usize>() / some.rows * self.rows())
+        let excess =
+            (pairs.iter().sum::<usize>() * rows / some.rows) as f64 / MOST_SPARSE_CELLS as f64;
+        Ok((excess > 1.0).then(|| {
+            let mut chosen: Vec<usize> = (0..rows).collect();
+            Stream::new(0).shuffle(&mut chosen);
+            chosen.truncate((rows as f64 / excess.sqrt()) as usize);
+            chosen
+        }))
     }
 }
 
