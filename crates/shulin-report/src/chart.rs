@@ -10,7 +10,12 @@ use crate::text::{printable, shorten};
 
 /// User text for a chart, where dollar signs would otherwise enclose a formula.
 pub(crate) fn label(text: &str) -> String {
-    shorten(&printable(text), 40).replace('$', "\\$")
+    let text = printable(text);
+    // Long names often differ only at their ends.
+    let tail = text.char_indices().rev().nth(9).map_or(0, |(at, _)| at);
+    let shown =
+        if shorten(&text, 40) == text { text } else { shorten(&text[..tail], 28) + &text[tail..] };
+    shown.replace('$', "\\$")
 }
 
 /// Axes that fit the plots. The texts must be [`label`]s.

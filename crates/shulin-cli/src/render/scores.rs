@@ -26,7 +26,7 @@ pub fn scores_json(forest: &Forest, scores: &[Scores]) -> Value {
 
 pub fn trials(tuned: &Tuned) -> String {
     let loss = match tuned.forest.schema().task() {
-        Task::Classification => "Brier score",
+        Task::Classification => "sharpened Brier score",
         Task::Survival => "1 − concordance",
         _ => "mean squared error",
     };

@@ -17,7 +17,7 @@ use std::sync::Arc;
 pub use builder::ForestBuilder;
 pub use nursery::Pruning;
 pub use roles::Target;
-pub(crate) use sample::Sample;
+pub(crate) use sample::{Sample, Sampler};
 pub(crate) use training::Training;
 pub use unsupervised::beside_shuffled;
 

@@ -24,24 +24,30 @@ impl Forest {
     /// if the forest has strata or groups.
     pub fn samples(&self, table: Option<&Table>) -> Result<Vec<Vec<u32>>> {
         let workers = self.start_workers(self.origin.rows)?;
-        let sampler = if let Some(table) = table {
-            Training::recall(self, table, &Features::bind(table, &self.schema)?, &workers)?.sampler
-        } else if self.options.strata.is_some() || self.options.group.is_some() {
-            return Err(Error::data(
-                "the samples depend on the strata and groups of the training table",
-                "pass that table",
-            ));
-        } else {
-            self.fingerprint()?;
-            let used = (0..self.origin.table_rows() as u32)
-                .filter(|row| self.origin.unused_rows.binary_search(row).is_err());
-            Sampler::new(
-                Units::of_rows(self.origin.table_rows(), used.collect()),
-                &self.plan,
-                &self.options,
-            )?
-        };
+        let sampler = self.sampler(table, &workers)?;
         workers.map(0..self.trees.len(), |tree| sampler.counts(self.origin.first_tree + tree))
+    }
+
+    /// Only with strata or groups does this need more of the training table than its features.
+    pub(crate) fn sampler(&self, table: Option<&Table>, workers: &Workers) -> Result<Sampler> {
+        let features = table.map(|table| Features::bind(table, &self.schema)).transpose()?;
+        if self.options.strata.is_some() || self.options.group.is_some() {
+            let problem = "the samples depend on the strata and groups of the training table";
+            let (table, features) =
+                table.zip(features).ok_or_else(|| Error::data(problem, "pass that table"))?;
+            return Ok(Training::recall(self, table, &features, workers)?.sampler);
+        }
+        self.fingerprint()?;
+        if let Some(features) = features {
+            self.check_training_features(Codes::fingerprint_of(&features, workers)?)?;
+        }
+        let used = (0..self.origin.table_rows() as u32)
+            .filter(|row| self.origin.unused_rows.binary_search(row).is_err());
+        Sampler::new(
+            Units::of_rows(self.origin.table_rows(), used.collect()),
+            &self.plan,
+            &self.options,
+        )
     }
 
     /// The targets of rows to score, weighted if the table has the weight column of training.

@@ -36,7 +36,8 @@ pub struct Trial {
     pub mtry: usize,
     /// The smallest leaf.
     pub min_leaf: usize,
-    /// The Brier score or mean squared error to expect of a full forest, or 1 − concordance.
+    /// What to expect of a full forest: the mean squared error, 1 − concordance, or the Brier score
+    /// of probabilities that are sharpened by squaring them, which follows the error rate.
     pub loss: f64,
 }
 
@@ -169,13 +170,19 @@ fn losses(
     for row in scored(&[&first, &second]) {
         let mut loss = 0.0;
         for (span, truths) in schema.spans().zip(&truth.targets) {
+            let parts = [&first, &second].map(|half| &half.row(row)[span.clone()]);
+            let sizes = parts.map(|own| own.iter().map(|chance| chance * chance).sum::<f64>());
             for at in span.clone() {
                 let own = if schema.task() == Task::Regression {
                     truths[row]
                 } else {
                     f64::from((at - span.start) as f64 == truths[row])
                 };
-                let [a, b] = [&first, &second].map(|half| half.row(row)[at] * scale - own * scale);
+                let [a, b] = [0, 1].map(|half| match parts[half][at - span.start] {
+                    value if schema.task() == Task::Regression => value * scale - own * scale,
+                    // Plain probabilities would favour bold forests over accurate ones.
+                    chance => chance * chance / sizes[half] - own,
+                });
                 loss += (a * b + noise_kept * (a - b).powi(2) / 2.0)
                     / if span.len() == 2 { 2.0 } else { 1.0 };
             }

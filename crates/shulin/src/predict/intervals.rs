@@ -138,7 +138,7 @@ impl Forest {
             let (features, workers) =
                 (Features::bind(table, schema)?, self.start_workers(table.rows())?);
             let training = self.recall_for_out_of_bag(table, &features, &workers)?;
-            let absent = &self.absent_from(0..self.trees().len(), &training, &workers)?;
+            let absent = &self.absent_from(0..self.trees().len(), &training.sampler, &workers)?;
             let spreads = self.spreads(Walk { features: &features, rows: Some(&rows), absent })?;
             let errors = rows.iter().map(|&row| (truths[row] - out_of_bag.row(row)[0]).abs());
             // A row whose neighbours all agree can still be wrong.

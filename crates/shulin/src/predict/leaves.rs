@@ -5,7 +5,7 @@ use std::sync::Mutex;
 use super::blocks::Blocks;
 use crate::data::{Features, Table};
 use crate::error::{Error, Result};
-use crate::forest::{Forest, Sample, Training};
+use crate::forest::{Forest, Sample, Sampler, Training};
 use crate::runtime::Workers;
 
 /// Each of a block's rows has a leaf for every tree, so blocks are small.
@@ -49,8 +49,12 @@ impl Forest {
         workers: &Workers,
     ) -> Result<Training> {
         let training = Training::recall(self, table, features, workers)?;
+        self.check_some_are_left(&training.sampler).map(|()| training)
+    }
+
+    pub(crate) fn check_some_are_left(&self, sampler: &Sampler) -> Result<()> {
         let problem = "every tree was grown on all rows, so none is out of bag";
-        match training.sampler.takes_everything() {
+        match sampler.takes_everything() {
             true if self.options().single_tree => {
                 Err(Error::option("oob", problem, "use held-out rows"))
             }
@@ -59,7 +63,7 @@ impl Forest {
                 problem,
                 "draw fewer rows, draw with `replace`, or score on held-out rows",
             )),
-            false => Ok(training),
+            false => Ok(()),
         }
     }
 
@@ -67,11 +71,11 @@ impl Forest {
     pub(crate) fn absent_from(
         &self,
         trees: std::ops::Range<usize>,
-        training: &Training,
+        sampler: &Sampler,
         workers: &Workers,
     ) -> Result<Vec<Vec<u64>>> {
         workers.map_reusing(trees, Sample::default, |sample, tree| {
-            training.sampler.draw(self.origin().first_tree + tree, sample);
+            sampler.draw(self.origin().first_tree + tree, sample);
             Ok(absent_rows(&sample.counts))
         })
     }

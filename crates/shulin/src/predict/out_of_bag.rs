@@ -45,7 +45,7 @@ impl Forest {
             let end =
                 if scorer.task == Task::Survival { next_round_count(done) } else { usize::MAX };
             let batch = &self.trees()[done..end.min(done + per_batch).min(self.trees().len())];
-            let absent = self.absent_from(done..done + batch.len(), &training, &workers)?;
+            let absent = self.absent_from(done..done + batch.len(), &training.sampler, &workers)?;
             let parts = sums
                 .chunks_mut(blocks.rows * width)
                 .zip(trees.chunks_mut(blocks.rows))

@@ -21,7 +21,7 @@ const STEPS_PER_ROUND: usize = 3;
 
 /// A table's features, row after row if that can be had.
 pub(super) enum Values<'v> {
-    F32(&'v [f32], usize),
+    F32(Cow<'v, [f32]>, usize),
     F64(Cow<'v, [f64]>, usize),
     Scattered(&'v Features<'v>),
 }
@@ -30,7 +30,7 @@ impl<'v> Values<'v> {
     pub fn new(features: &'v Features<'v>) -> Self {
         let width = features.columns.len();
         let in_place = features.matrix.and_then(|matrix| match &matrix.0 {
-            Storage::F32(array) => array.as_slice().map(|cells| Self::F32(cells, width)),
+            Storage::F32(array) => array.as_slice().map(|cells| Self::F32(cells.into(), width)),
             Storage::F64(array) => array.as_slice().map(|cells| Self::F64(cells.into(), width)),
             _ => None,
         });
@@ -40,6 +40,10 @@ impl<'v> Values<'v> {
             }
             let mut cells = vec![0.0; features.rows * width];
             features.copy_rows(0..features.rows, &mut cells);
+            // Rows are read at random, so half the size is faster.
+            if cells.iter().all(|&cell| cell.is_nan() || f64::from(cell as f32) == cell) {
+                return Self::F32(cells.iter().map(|&cell| cell as f32).collect(), width);
+            }
             Self::F64(cells.into(), width)
         })
     }
@@ -113,9 +117,12 @@ impl Permuter {
             (&job.forest.trees()[tree], Stream::for_tree(!job.options.seed, round));
         match job.values {
             _ if self.rows.is_empty() => None,
-            &Values::F32(cells, width) => self.measure(job, tree, stream, move |row, feature| {
-                cells[row as usize * width + feature].into()
-            }),
+            Values::F32(cells, width) => {
+                let (cells, width) = (&cells[..], *width);
+                self.measure(job, tree, stream, move |row, feature| {
+                    cells[row as usize * width + feature].into()
+                })
+            }
             Values::F64(cells, width) => {
                 let (cells, width) = (&cells[..], *width);
                 self.measure(job, tree, stream, move |row, feature| {

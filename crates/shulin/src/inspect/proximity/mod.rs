@@ -50,8 +50,9 @@ impl Forest {
         let absent = match scope {
             Scope::AllTrees => Vec::new(),
             Scope::OutOfBag => {
-                let training = self.recall_for_out_of_bag(table, &features, &workers)?;
-                self.absent_from(0..self.trees().len(), &training, &workers)?
+                let sampler = self.sampler(Some(table), &workers)?;
+                self.check_some_are_left(&sampler)?;
+                self.absent_from(0..self.trees().len(), &sampler, &workers)?
             }
         };
         let index = Index::new(self, Leaves::new(self, &features, &absent, &workers)?, &workers)?;
