@@ -45,7 +45,7 @@ class Ensemble(Inspected):
         """Fits a tree for each row of `in_bag`, which says how often each row of `X` is in it."""
         training, counts = self._read_training(X, y, sample_weight), np.asarray(in_bag, float)
         if counts.ndim != 2 or not np.all((counts >= 0) & (counts == counts.round())):
-            raise OptionError("`in_bag`: it must be counts, trees by rows\n  use whole numbers")
+            raise OptionError("`in_bag`: it must be trees by rows\n  use counts of 0 or more")
         given = {"in_bag": counts.clip(max=2**31).astype(int).tolist(), "trees": len(counts)}
         self._adopt(self._grow(training, self._plan(training) | given), training)
         return self

@@ -26,6 +26,11 @@ def survival_target(time: Any, event: Any) -> Array:
 
     `event` is true or 1 where the time is that of the event, and false or 0 where it is censored.
     """
+    if np.asarray(time).dtype.kind in "mM":
+        raise DataError(
+            "the times are dates or durations, which have no one unit\n"
+            "  give numbers, as in (end - start) / np.timedelta64(1, 'D')"
+        )
     times, events = np.asarray(time, float), np.asarray(event)
     if times.ndim != 1 or times.shape != events.shape:
         raise DataError("the times and events differ in shape\n  give one of each for every row")

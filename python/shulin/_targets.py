@@ -24,6 +24,11 @@ def target_matrix(y: Any, *, warn_of_column: bool) -> Array:
     if isinstance(y, np.ma.MaskedArray) and np.ma.is_masked(y):
         y = np.where(np.ma.getmaskarray(y), None, y.data)  # type: ignore[call-overload]
     matrix = np.asarray(nw.from_native(y, eager_only=True).to_numpy() if is_frame(y) else y)
+    if matrix.dtype.names:
+        raise DataError(
+            "y has fields, as survival times do, and this estimator takes none\n"
+            "  use RandomSurvivalForest, SurvivalTree, or a ConditionalSurvival estimator"
+        )
     if matrix.dtype.kind == "c":
         raise DataError("Complex data not supported in y")
     if matrix.ndim not in (1, 2):

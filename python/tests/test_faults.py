@@ -1,5 +1,7 @@
 """Inputs that break other libraries, in each algorithm."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -170,3 +172,29 @@ def test_only_the_ratio_of_class_weights_matters(name, numbers):
 def test_a_tie_goes_to_the_first_class(name):
     tree = getattr(shulin, name)().fit([[0], [0]], ["b", "a"])
     assert (tree.predict([[0]]), tree.predict_proba([[0]]).tolist()) == ("a", [[0.5, 0.5]])
+
+
+def test_a_single_tree_gets_every_row(tree, numbers):
+    X, signal = numbers
+    assert tree.fit(X, target(tree, signal > 0)).tree_.n_node_samples[0] == len(X)
+
+
+def test_survival_times_are_for_survival_models_and_are_numbers(tree):
+    if is_classifier(tree) or is_regressor(tree):
+        with pytest.raises(shulin.DataError, match="RandomSurvivalForest"):
+            tree.fit([[0], [1]], shulin.survival_target([1, 2], [1, 0]))
+    else:
+        with pytest.raises(shulin.DataError, match="unit"):
+            tree.fit(
+                [[0], [1]], pd.DataFrame({"event": True, "time": pd.to_timedelta([1, 2], "D")})
+            )
+
+
+def test_a_diagram_keeps_its_meaning_and_its_size():
+    name = "a very long name of a feature " * 4
+    tree = shulin.DecisionTreeClassifier().fit(pd.DataFrame({name: [0.1, 0.2]}), [0, 1])
+    assert "≤" in re.sub("<title>.*?</title>", "", tree.to_svg())
+    X = pd.DataFrame({"g": pd.Categorical(np.arange(10_000) % 5000)})
+    wide = shulin.ID3Classifier().fit(X, [0, 1] * 5000)
+    assert "the first 256 of 5000 branches" in wide.to_svg()
+    assert len(wide.to_svg()) < 300_000

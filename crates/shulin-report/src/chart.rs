@@ -6,16 +6,11 @@ use kuva::render::layout::Layout;
 use kuva::render::plots::Plot;
 
 use crate::picture::{FONT, Picture};
-use crate::text::{printable, shorten};
+use crate::text::abridge;
 
 /// User text for a chart, where dollar signs would otherwise enclose a formula.
 pub(crate) fn label(text: &str) -> String {
-    let text = printable(text);
-    // Long names often differ only at their ends.
-    let tail = text.char_indices().rev().nth(9).map_or(0, |(at, _)| at);
-    let shown =
-        if shorten(&text, 40) == text { text } else { shorten(&text[..tail], 28) + &text[tail..] };
-    shown.replace('$', "\\$")
+    abridge(text, 40).replace('$', "\\$")
 }
 
 /// Axes that fit the plots. The texts must be [`label`]s.

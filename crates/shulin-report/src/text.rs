@@ -93,6 +93,17 @@ pub fn shorten(text: &str, columns: usize) -> String {
     text.char_indices().find(is_past).map_or(text.into(), |(end, _)| format!("{}…", &text[..end]))
 }
 
+/// A [`printable`] name in about this many columns. It loses its middle, since long names often
+/// differ only at their ends.
+pub fn abridge(name: &str, columns: usize) -> String {
+    let name = printable(name);
+    if shorten(&name, columns) == name {
+        return name;
+    }
+    let tail = name.char_indices().rev().nth(columns / 4).map_or(0, |(at, _)| at);
+    shorten(&name[..tail], columns - columns / 4 - 2) + &name[tail..]
+}
+
 /// A median survival time.
 pub fn median(curve: &shulin::Curve) -> String {
     curve.median().map_or("not reached".into(), weight)

@@ -80,7 +80,7 @@ pub struct Sampling {
     /// Draw rows without replacement
     #[arg(long)]
     no_replace: bool,
-    /// A CSV file with a column for each tree, giving how often each row is in its sample
+    /// A CSV file with a header line and a column for each tree, giving how often each row is in its sample
     #[arg(long, value_name = "FILE", conflicts_with_all = ["trees", "sample_fraction", "replace", "no_replace"])]
     pub in_bag: Option<PathBuf>,
     /// probability to average the leaves' class shares, or majority to count the trees' votes
@@ -93,7 +93,7 @@ pub struct Sampling {
 
 #[derive(Args)]
 pub struct Pruning {
-    /// none; error-based; cv for the least cross-validated error; 1se for the smallest tree within one standard error of that; or reduced-error [default: error-based for a single c45 tree, else none]
+    /// none; error-based; cv for the least cross-validated error; 1se for the smallest tree within one standard error of that; or reduced-error [default: error-based for a single c45 tree without a price per leaf, else none]
     #[arg(long, value_name = "RULE")]
     pub prune: Option<Prune>,
     /// Charge this much impurity per leaf, as scikit-learn does

@@ -1,6 +1,5 @@
 //! The flags of the commands that look inside a forest.
 
-use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use clap::{ArgGroup, Args};
@@ -102,8 +101,8 @@ pub struct Proximity {
 #[command(mut_arg("oob", |oob| oob.hide(true).conflicts_with("model")))]
 pub struct Explain {
     /// The rows of DATA; the first is 1 [default: all]
-    #[arg(long, value_name = "N,..", value_delimiter = ',')]
-    pub rows: Option<Vec<NonZeroUsize>>,
+    #[arg(long, value_name = "N,..", value_delimiter = ',', value_parser = super::parse_row)]
+    pub rows: Option<Vec<usize>>,
     /// Write to this file instead of standard output
     #[arg(short, long, value_name = "FILE")]
     pub output: Option<PathBuf>,

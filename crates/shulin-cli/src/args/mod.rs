@@ -8,7 +8,6 @@ mod growing;
 mod inspecting;
 mod reading;
 
-use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand, ValueEnum};
@@ -239,8 +238,8 @@ pub struct Curves {
     #[command(flatten)]
     pub input: ModelInput,
     /// The rows of DATA; the first is 1
-    #[arg(long, required = true, value_name = "N,..", value_delimiter = ',', help_heading = None)]
-    pub rows: Vec<NonZeroUsize>,
+    #[arg(long, required = true, value_name = "N,..", value_delimiter = ',', value_parser = parse_row, help_heading = None)]
+    pub rows: Vec<usize>,
     #[command(flatten, next_help_heading = None)]
     pub readings: Readings,
     /// Draw the curves in this .svg or .png file
@@ -251,11 +250,20 @@ pub struct Curves {
 #[derive(Args)]
 pub struct Readings {
     /// Give the chance of no event until each of these times
-    #[arg(long = "at", value_name = "T,..", value_delimiter = ',')]
+    #[arg(long = "at", value_name = "T,..", value_delimiter = ',', value_parser = parse_time)]
     pub times: Vec<f64>,
     /// Give the cumulative hazard instead
     #[arg(long)]
     hazard: bool,
+}
+
+fn parse_time(text: &str) -> Result<f64, &'static str> {
+    text.parse().ok().filter(|&time| time >= 0.0).ok_or("expected a time of 0 or more")
+}
+
+/// To a position from 0.
+fn parse_row(text: &str) -> Result<usize, &'static str> {
+    text.parse().ok().and_then(|row: usize| row.checked_sub(1)).ok_or("rows are counted from 1")
 }
 
 impl Readings {

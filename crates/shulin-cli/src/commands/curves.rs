@@ -11,7 +11,7 @@ use crate::session::Session;
 pub fn curves(Curves { input, rows, readings, plot }: Curves, session: &Session) -> Outcome {
     input.check(None, plot.as_deref())?;
     let input = input.read(Vec::new(), Targets::Unread, session)?.warn_of_training_rows()?;
-    let rows: Vec<usize> = rows.iter().map(|row| row.get() - 1).collect();
+
     let (curves, warnings) =
         input.run("weighing rows", |forest, table| forest.curves(table, input.scope, &rows))?;
     session.warn_of(&warnings);

@@ -12,9 +12,8 @@ use crate::session::Session;
 pub fn explain(Explain { rows, output, input }: Explain, session: &Session) -> Outcome {
     input.check(output.as_deref(), None)?;
     let input = input.read(Vec::new(), Targets::Unread, session)?;
-    let all = || (0..input.file.table.rows()).collect();
-    let rows: Vec<usize> =
-        rows.map_or_else(all, |rows| rows.iter().map(|row| row.get() - 1).collect());
+
+    let rows: Vec<usize> = rows.unwrap_or_else(|| (0..input.file.table.rows()).collect());
     let found =
         &input.run("explaining rows", |forest, table| forest.explain(table, Some(&rows)))?;
     session.warn_of(&found.warnings);

@@ -104,3 +104,17 @@ fn bad_input_names_the_line_and_the_way_out() {
     }
     folder.succeed("train coded.csv --time t --event e --event-value 2");
 }
+
+#[test]
+fn events_that_are_written_otherwise_than_in_training_are_refused() {
+    let folder = Folder::new();
+    let file = |codes: [&str; 2]| {
+        (0..40).fold("x,t,e\n".to_owned(), |text, row| {
+            text + &format!("{},{row},{}\n", row / 4, codes[row % 2])
+        })
+    };
+    folder.write("a.csv", file(["dead", "alive"])).write("b.csv", file(["1", "0"]));
+    folder.succeed("train a.csv --time t --event e --event-value dead -o m");
+    assert!(folder.run("evaluate m b.csv").errors.contains("no row has the event \"dead\""));
+    assert_eq!(folder.run("curves m a.csv --rows 1 --at nan").status, 2);
+}

@@ -9,7 +9,7 @@ use unicode_width::UnicodeWidthChar;
 use super::TreeView;
 use super::layout::{ACROSS, DOWN, Direction, Frame, arrange};
 use crate::picture::{FONT, Picture, colour};
-use crate::text::{number, p_value, printable, shorten};
+use crate::text::{abridge, number, p_value, shorten};
 
 const MOST_TIPS: usize = 256;
 const WIDEST_TOP_DOWN: f64 = 1100.0;
@@ -37,7 +37,10 @@ struct Card {
 impl TreeView<'_> {
     /// The diagram. A tree that is not cut already is cut to at most 256 tips.
     pub fn diagram(self) -> Picture {
-        let view = self.cut_to_fit(MOST_TIPS);
+        let mut view = self.cut_to_fit(MOST_TIPS);
+        if view.max_depth == Some(1) {
+            view.most_branches = MOST_TIPS;
+        }
         let cards: Vec<Card> = view.shown().map(|node| view.card(node)).collect();
         let position = |node| cards.partition_point(|card| card.node < node);
         let frame = |card: &Card| {
@@ -84,11 +87,19 @@ impl TreeView<'_> {
             .max_depth
             .filter(|_| is_cut)
             .map_or(String::new(), |at| format!(", shown to depth {at}"));
+        let cut = match self.nodes[0].children.len() {
+            all if all > self.most_branches => {
+                format!(", the first {} of {all} branches", self.most_branches)
+            }
+            _ => cut,
+        };
         format!("{targets}: {} tree, {leaves}{cut}", self.forest.plan().algorithm.title())
     }
 
     fn card(&self, node: usize) -> Card {
-        let mut label = wrap(&self.label(node));
+        let name = |feature: usize| abridge(&self.forest.schema().features()[feature].name, 26);
+        let condition = self.condition(node).map(|own| own.about(&name(own.feature)));
+        let mut label = wrap(&condition.unwrap_or_else(|| self.label(node)));
         let (report, mut remark) = (&self.nodes[node], self.size(node));
         let share = report.value.iter().copied().fold(0.0, f64::max);
         if self.is_tip(node) && self.class_names().is_some() && share < 1.0 && report.weight > 0.0 {
@@ -107,7 +118,7 @@ impl TreeView<'_> {
                 .map(|test| format!("; p = {}", p_value(test))),
         );
         let prediction =
-            if self.is_tip(node) { shorten(&self.prediction(node), 24) } else { String::new() };
+            if self.is_tip(node) { abridge(&self.prediction(node), 24) } else { String::new() };
         Card { node, label, prediction, remark }
     }
 
@@ -125,7 +136,7 @@ impl TreeView<'_> {
             return y - LINE;
         };
         for (class, name) in names.iter().enumerate() {
-            let name = shorten(&printable(name), 24);
+            let name = abridge(name, 24);
             let length = 14.0 + text_width(&name);
             if x > 0.0 && x + length > width.min(WIDEST_TOP_DOWN) {
                 (x, y) = (0.0, y + LINE + 3.0);

@@ -24,6 +24,8 @@ pub struct TreeView<'f> {
     pub(crate) nodes: Vec<NodeReport<'f>>,
     places: Vec<Place>,
     max_depth: Option<usize>,
+    /// Only limited where no more than the root's children are shown.
+    most_branches: usize,
     /// Of the first target's number, over the shown nodes.
     value_range: OnceCell<(f64, f64)>,
 }
@@ -55,7 +57,15 @@ impl<'f> TreeView<'f> {
             let below = node.children.iter().map(|&child| places[child].leaves);
             places[number].leaves = below.sum::<usize>().max(1);
         }
-        Self { forest, tree, nodes, places, max_depth: None, value_range: OnceCell::new() }
+        Self {
+            forest,
+            tree,
+            nodes,
+            places,
+            max_depth: None,
+            most_branches: usize::MAX,
+            value_range: OnceCell::new(),
+        }
     }
 
     /// Shows no node more than `max_depth` splits below the root, and says what is left out.
@@ -90,8 +100,10 @@ impl<'f> TreeView<'f> {
     }
 
     fn shown(&self) -> impl Iterator<Item = usize> + '_ {
-        let is_shown =
-            |&number: &usize| self.max_depth.is_none_or(|most| self.places[number].depth <= most);
+        let is_shown = |&number: &usize| {
+            let Place { depth, branch, .. } = self.places[number];
+            self.max_depth.is_none_or(|most| depth <= most) && branch < self.most_branches
+        };
         (0..self.nodes.len()).filter(is_shown)
     }
 

@@ -35,7 +35,14 @@ pub(super) fn read_events(
         Ok(found)
     };
     if let Some(event_value) = event_value {
-        return matches(&[event_value]);
+        let events = matches(&[event_value])?;
+        // Rows that are all censored have one code. Two are another way of writing events.
+        if !events.contains(&true) && values.iter().any(|&value| value != values[0]) {
+            let remedy = "write events as in training, or name the right value with `event_value`";
+            return Err(Error::data(format!("no row has the event {event_value:?}"), remedy)
+                .in_column(&name));
+        }
+        return Ok(events);
     }
     let (events, censored) = match table.kind(column) {
         Kind::Numeric => values.iter().map(|&value| (value == 1.0, value == 0.0)).unzip(),

@@ -154,7 +154,7 @@ impl Evaluation {
                     Scores::new(target, rows.iter().map(|row| Case { prediction, ..case(row) })),
                 ],
             };
-            if !rows.is_empty() && !scores.beats(&baseline) {
+            if !rows.is_empty() && !scores.error().is_nan() && !scores.beats(&baseline) {
                 let message = format!(
                     "the model predicts {:?} no better than ignoring every feature",
                     target.name
