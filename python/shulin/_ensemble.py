@@ -55,7 +55,7 @@ class Ensemble(Inspected):
 
         Regressors, and classifiers with `oob_score`, do this by themselves when it is needed.
         """
-        self._forest = self._inspector().calibrated(self._read_labelled(X, y, sample_weight))
+        self._forest = self._inspector().calibrated(self._read_training_again(X, y, sample_weight))
         self.__dict__.pop("_uncalibrated", None)
         return self
 

@@ -90,7 +90,10 @@ class Inspected(Estimator):
             not held_out, bool(conditional), threshold, loss, named, bool(by_row), repeats,
             _count("n_refits", n_refits), draw_seed(random_state),
         )  # fmt: skip
-        data = self._read_labelled(X, y, sample_weight)
+        if not held_out and not hasattr(self, "n_estimators"):
+            raise OptionError("a single tree has no rows out of bag\n  give others with `held_out`")
+        read = self._read_labelled if held_out else self._read_training_again
+        data = read(X, y, sample_weight)
         (record, text, svg), of_rows = self._inspector().importance(data, settings)
         found = json.loads(record)
         keys = "means", "standard_errors", "by_class", "p_values"
@@ -186,7 +189,8 @@ class Inspected(Estimator):
         """Partial dependence on one feature or a pair, over at most `sample` of the rows.
 
         `average` has an axis for each of `grid_values`, and then one for classes or targets if
-        there are several. `individual` has an axis for `rows` before those.
+        there are several. `individual` has an axis for `rows` before those. Dates are seconds since
+        1970.
         """
         arguments = self._effect_arguments(X, features, points, sample)
         record, (average, individual) = self._inspector().effect(*arguments)
@@ -211,6 +215,11 @@ class Inspected(Estimator):
         """Draws an `effect`, or without features those of the 12 strongest."""
         arguments = self._effect_arguments(X, features, points, sample)
         _write_picture(self._inspector().effects_chart(*arguments), path)
+
+    def _read_training_again(self, X: Any, y: Any, sample_weight: Any) -> Data:
+        if sample_weight is None and self._fitted().weight_name is not None:
+            raise OptionError("the model was fitted with weights\n  give them as `sample_weight`")
+        return self._read_labelled(X, y, sample_weight)
 
     def _effect_arguments(
         self, X: Any, features: Iterable[Feature], points: int | None, sample: int

@@ -61,6 +61,9 @@ def test_proximity(iris, tmp_path):
         forest.proximity(X, X[:3], least=0.5).toarray(), (expected * (expected >= 0.5))[:3]
     )
     assert_array_equal(forest.proximity(X, n_neighbors=2).getnnz(axis=1), 2)
+    assert 0 < np.abs(forest.proximity(X, oob=True) - expected).mean() < 0.05
+    with pytest.raises(shulin.OptionError, match="least"):
+        forest.proximity(X, least=50)
     centring = np.eye(150) - 1 / 150
     values, vectors = np.linalg.eigh(-centring @ (1 - expected) ** 2 @ centring / 2)
     assert_allclose(abs(forest.mds(X)), abs(vectors * abs(values) ** 0.5)[:, :-3:-1], atol=1e-9)

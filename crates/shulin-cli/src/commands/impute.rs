@@ -31,16 +31,25 @@ pub fn impute(
         let (kind, cell) = (filled.kind(column), |row| {
             Some(filled.value(row, column)).filter(|own| !own.is_nan())
         });
-        let is_plain = |row| cell(row).is_none_or(|own| kept.text(row).trim().parse() == Ok(own));
+        let is_exact = |row| {
+            *kind == Kind::Numeric && kept.text(row).trim().parse() == Ok(filled.value(row, column))
+        };
+        let is_plain = |row| cell(row).is_none() || is_exact(row);
+        // Its own text may have more digits than a float holds.
+        let text = |row| match cell(row) {
+            Some(_) if is_exact(row) => kept.text(row).into(),
+            own => own.map_or(String::new(), |own| value(kind, own)),
+        };
         let is_same = filled.missing(column) == file.table.missing(column)
             && (*kind != Kind::Numeric || rows.clone().all(is_plain));
-        (!is_same).then(|| {
-            rows.map(|row| cell(row).map_or(String::new(), |own| value(kind, own))).collect()
-        })
+        (!is_same).then(|| rows.map(text).collect())
     };
     let texts: Vec<Option<Vec<String>>> = file.kept.iter().map(rewritten).collect();
     let mut table = OutputTable::new(filled.rows(), &[]);
-    for (kept, texts) in file.kept.iter().zip(&texts) {
+    // A trailing separator is no column.
+    for (kept, texts) in
+        file.kept.iter().zip(&texts).filter(|own| columns.find(&own.0.name).is_some())
+    {
         table.add(kept.name.clone(), move |row| {
             Cell::Text(texts.as_ref().map_or_else(|| kept.text(row), |own| &own[row]))
         });

@@ -33,6 +33,9 @@ impl ModelInput {
         session: &Session,
     ) -> Outcome<Input<'_>> {
         let model = session.load(&self.model)?;
+        if self.oob || targets == Targets::Required {
+            model.forest.check_supervised()?;
+        }
         let mut reader = self.reading.into_reader(&session.runtime);
         reader.keep = keep;
         let file = reader.read_for(

@@ -60,6 +60,7 @@ fn a_forest_without_a_target_is_coloured_by_any_column() {
     folder.succeed("train iris.csv --unsupervised --ignore Species -o m");
     folder.succeed("proximity m iris.csv --plot p.svg --colour Species");
     assert!(text(&folder, "p.svg").contains("setosa"));
+    assert!(folder.run("importance m iris.csv").errors.contains("without a target"));
 }
 
 #[test]
@@ -125,4 +126,6 @@ fn imputing_fills_gaps_and_keeps_other_text() {
         ["0008,a,1.5,8.5", "0009,b,7.25,9.5"]
     );
     assert_eq!(folder.run("impute t.csv -o t.csv").status, 2);
+    folder.write("k.csv", "x,n,\n1,9007199254740993,\n2,,\n3,12,\n");
+    assert!(folder.succeed("impute k.csv").output.starts_with("x,n\n1,9007199254740993\n"));
 }

@@ -65,7 +65,11 @@ impl Forest {
 
     pub(crate) fn check_training_features(&self, fingerprint: u64) -> Result<()> {
         let is_same = fingerprint == self.fingerprint()?.features;
-        is_same.then_some(()).ok_or_else(|| self.refuse_other_table("features"))
+        if is_same {
+            Ok(())
+        } else {
+            self.check_supervised().and(Err(self.refuse_other_table("features")))
+        }
     }
 
     fn refuse_other_table(&self, what: &str) -> Error {

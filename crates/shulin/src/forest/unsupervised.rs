@@ -1,9 +1,25 @@
 //! A target for a table that has none.
 
-use super::Target;
+use super::{Forest, Target};
 use crate::data::{Field, Kind, Sheet, Table};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::random::Stream;
+
+const TARGET: &str = "real or shuffled";
+
+impl Forest {
+    /// Refuses a forest that was grown [without a target](beside_shuffled), for work that needs its training table.
+    pub fn check_supervised(&self) -> Result<()> {
+        let problem = "this model was grown without a target, on rows beside a shuffled copy that is not kept";
+        match self.schema().targets()[0].name == TARGET {
+            true => Err(Error::data(
+                problem,
+                "it has proximities of all trees and `impurity` importance, and nothing out of bag",
+            )),
+            false => Ok(()),
+        }
+    }
+}
 
 /// The table, and below it a copy in which each column is shuffled by itself, with a target that
 /// tells the two apart. A forest that does so has learnt how the columns go together: its
@@ -14,11 +30,11 @@ pub fn beside_shuffled(table: &Table, seed: u64) -> Result<(Table<'static>, Targ
         column.extend_from_within(..);
         stream.shuffle(&mut column[rows..]);
     }
-    let name = "real or shuffled";
+
     sheet.fields.push(Field {
-        name: name.into(),
+        name: TARGET.into(),
         kind: Kind::Nominal(vec!["real".into(), "shuffled".into()]),
     });
     sheet.columns.push((0..2 * rows).map(|row| f64::from(row >= rows)).collect());
-    Ok((sheet.into_table()?, Target::column(name)))
+    Ok((sheet.into_table()?, Target::column(TARGET)))
 }

@@ -80,7 +80,7 @@ impl Forest {
             return Err(Error::option(
                 if points < 2 { "points" } else { "sample" },
                 "it is too small",
-                "raise it",
+                "use at least 2 points, and a sample of at least 1",
             ));
         }
         let grid = |&feature: &usize| {

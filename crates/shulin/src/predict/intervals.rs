@@ -167,7 +167,7 @@ impl Forest {
             let problem = "this model was not calibrated on out-of-bag results";
             return Err(Error::data(
                 problem,
-                "use a forest that leaves rows out of bag, and calibrate it on its training data",
+                "use a forest that leaves rows out of bag, and `calibrate` it on its training data",
             ));
         };
         let rank = ((scores.len() + 1) as f64 * level - 1e-9).ceil().max(1.0) as usize;

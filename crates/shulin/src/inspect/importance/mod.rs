@@ -118,6 +118,13 @@ impl Groups {
             }
         };
         let of_feature = fields.iter().zip(named).map(group_of).collect();
+        NameIndex::check_distinct(&names).map_err(|_| {
+            Error::option(
+                "groups",
+                "a group has the name of a feature or of another group",
+                "rename it",
+            )
+        })?;
         Ok(Self { names, of_feature })
     }
 }

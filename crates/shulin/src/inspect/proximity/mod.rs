@@ -81,6 +81,13 @@ impl Proximity<'_> {
 
     /// The proximities that are above zero and at least `least`.
     pub fn sparse(&self, new: Option<&Table>, least: f64) -> Result<SparseRows> {
+        if !(0.0..=1.0).contains(&least) {
+            return Err(Error::option(
+                "least",
+                format!("it is {least}"),
+                "use a share from 0 to 1",
+            ));
+        }
         let cells = AtomicUsize::new(0);
         let matrix = self.gather(new, |_, own| {
             own.retain(|cell| cell.1 >= least);
@@ -99,6 +106,9 @@ impl Proximity<'_> {
     /// For each row, the `count` others of highest proximity; of equals, the first. There are fewer
     /// if fewer share a leaf with it.
     pub fn nearest(&self, new: Option<&Table>, count: usize) -> Result<SparseRows> {
+        if count == 0 {
+            return Err(Error::option("neighbours", "it is out of range", "use 1 or more"));
+        }
         self.gather(new, |row, own| {
             own.retain(|cell| new.is_some() || cell.0 as usize != row);
             if count < own.len() {
