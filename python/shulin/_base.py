@@ -183,7 +183,6 @@ class Estimator(MultiOutputMixin, BaseEstimator):
     def _plan(self, training: Training) -> dict[str, Any]:
         """The engine's options."""
         params = {name: getattr(self, name) for name in self._parameter_names()}
-        subsamples = self._subsamples and "bootstrap" in params
         return {
             "trees": 1,
             "task": self._task,
@@ -191,7 +190,7 @@ class Estimator(MultiOutputMixin, BaseEstimator):
             "seed": _options.draw_seed(params["random_state"]),
             "weight": training.weight,
             "allow_one_class": True,
-        } | _options.to_options(params, training.features, training.classes, subsamples)
+        } | _options.to_options(params, training.features, training.classes, self._subsamples)
 
     @classmethod
     def _parameter_names(cls) -> list[str]:

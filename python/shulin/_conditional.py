@@ -15,7 +15,6 @@ from ._survival import SurvivalEnsemble, SurvivalModel
 
 class Conditional(Estimator):
     _takes_several_targets = False
-    _subsamples = True
 
     def _algorithm(self) -> str:
         return "conditional"
@@ -121,6 +120,7 @@ class ConditionalForestClassifier(ConditionalClassifier, ForestClassifier):
     """
 
     _member = ConditionalTreeClassifier
+    _subsamples = True
 
     def __init__(
         self,
@@ -150,6 +150,7 @@ class ConditionalForestRegressor(Conditional, ForestRegressor):
     """A conditional inference forest for numbers; see `ConditionalForestClassifier`."""
 
     _member = ConditionalTreeRegressor
+    _subsamples = True
 
     def __init__(
         self,
@@ -184,6 +185,7 @@ class ConditionalSurvivalForest(Conditional, SurvivalEnsemble):
     """A conditional inference forest for survival; see `ConditionalForestClassifier`."""
 
     _member = ConditionalSurvivalTree
+    _subsamples = True
 
     def __init__(
         self,

@@ -97,6 +97,12 @@ impl Schema {
         &self.features
     }
 
+    pub(crate) fn feature_index(&self) -> super::NameIndex<'_> {
+        super::NameIndex::new(
+            self.features().iter().map(|field| field.name.as_str().into()).collect(),
+        )
+    }
+
     /// The targets; usually one.
     pub fn targets(&self) -> &[Field] {
         &self.targets

@@ -1,6 +1,6 @@
 //! Partial dependence: what the forest predicts when one or two features are set to chosen values.
 
-use crate::data::{Features, Kind, NameIndex, Sheet, Table, spread_evenly};
+use crate::data::{Features, Kind, Sheet, Table, spread_evenly};
 use crate::error::{Error, Result, Warning};
 use crate::forest::Forest;
 
@@ -49,12 +49,12 @@ impl Effect {
 impl Forest {
     /// The [effect](Self::effect) of each feature that has a value in the table.
     pub fn effects(&self, table: &Table, options: EffectOptions) -> Result<Vec<Effect>> {
-        let (fields, bound) = (self.schema().features(), Features::bind(table, self.schema())?);
+        let bound = Features::bind(table, self.schema())?;
         let has_value =
             |&feature: &usize| (0..table.rows()).any(|row| bound.value(row, feature).is_finite());
-        (0..fields.len())
+        (0..bound.columns.len())
             .filter(has_value)
-            .map(|feature| self.effect(table, &[&fields[feature].name], options))
+            .map(|feature| self.effect_of(&bound, vec![feature], options))
             .collect()
     }
 
@@ -65,10 +65,19 @@ impl Forest {
         names: &[impl AsRef<str>],
         options: EffectOptions,
     ) -> Result<Effect> {
-        let (fields, bound) = (self.schema().features(), Features::bind(table, self.schema())?);
-        let index = NameIndex::new(fields.iter().map(|field| field.name.as_str().into()).collect());
+        let (bound, index) = (Features::bind(table, self.schema())?, self.schema().feature_index());
         let features =
             names.iter().map(|name| index.require(name.as_ref())).collect::<Result<Vec<_>>>()?;
+        self.effect_of(&bound, features, options)
+    }
+
+    fn effect_of(
+        &self,
+        bound: &Features,
+        features: Vec<usize>,
+        options: EffectOptions,
+    ) -> Result<Effect> {
+        let fields = self.schema().features();
         let points = options.points.unwrap_or(if features.len() == 1 { 25 } else { 12 });
         if !matches!(features[..], [_] | [_, _]) || features[1..].contains(&features[0]) {
             return Err(Error::option(
@@ -85,7 +94,7 @@ impl Forest {
         }
         let grid = |&feature: &usize| {
             let grid =
-                grid_of(bound.columns[feature].to_vec(table.rows()), &fields[feature].kind, points);
+                grid_of(bound.columns[feature].to_vec(bound.rows), &fields[feature].kind, points);
             let refusal = || {
                 Error::data("no row has a value", "give rows that do")
                     .in_column(&fields[feature].name)
@@ -93,9 +102,9 @@ impl Forest {
             Some(grid).filter(|grid| !grid.is_empty()).ok_or_else(refusal)
         };
         let grids = features.iter().map(grid).collect::<Result<Vec<_>>>()?;
-        let (rows, width) = (spread_evenly(0..table.rows(), options.rows), self.schema().width());
+        let (rows, width) = (spread_evenly(0..bound.rows, options.rows), self.schema().width());
         let (mut sheet, mut average, mut individual) =
-            (Sheet::of_rows(&bound, fields, &rows)?, Vec::new(), Vec::new());
+            (Sheet::of_rows(bound, fields, &rows)?, Vec::new(), Vec::new());
         let inner = grids.get(1).map_or(1, Vec::len);
         for point in 0..grids[0].len() * inner {
             for ((&feature, grid), at) in
@@ -109,7 +118,7 @@ impl Forest {
             }));
             individual.extend(values);
         }
-        Ok(Effect { features, grids, rows, average, individual, warnings: bound.warnings })
+        Ok(Effect { features, grids, rows, average, individual, warnings: bound.warnings.clone() })
     }
 }
 

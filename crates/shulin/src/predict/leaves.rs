@@ -33,7 +33,7 @@ pub(crate) struct Walk<'w> {
 }
 
 /// A bit for each row that is not in the sample.
-pub(crate) fn absent_rows(counts: &[u32]) -> Vec<u64> {
+fn absent_rows(counts: &[u32]) -> Vec<u64> {
     counts
         .chunks(64)
         .map(|counts| counts.iter().rfold(0, |bits, &count| bits << 1 | u64::from(count == 0)))

@@ -93,7 +93,7 @@ struct Groups {
 impl Groups {
     fn new(forest: &Forest, given: &[(String, Vec<String>)]) -> Result<Self> {
         let fields = forest.schema().features();
-        let index = NameIndex::new(fields.iter().map(|field| field.name.as_str().into()).collect());
+        let index = forest.schema().feature_index();
         let mut named = vec![None; fields.len()];
         for (at, (_, members)) in given.iter().enumerate() {
             for name in members {
