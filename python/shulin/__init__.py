@@ -40,6 +40,7 @@ from ._log_rank import RandomSurvivalForest, SurvivalTree
 from ._native import __version__, instruction_set
 from ._single import Steps
 from ._survival import concordance, kaplan_meier, log_rank, survival_target
+from ._tables import read_table
 from ._trees import (
     C45Classifier,
     DecisionTreeClassifier,
@@ -88,6 +89,7 @@ __all__ = [
     "kaplan_meier",
     "load",
     "log_rank",
+    "read_table",
     "survival_target",
     "tune",
 ]

@@ -39,7 +39,6 @@ _SPELLINGS = PARAMETERS | {
     "seed": "random_state",
     "threads": "n_jobs",
     "weight": "sample_weight",
-    "ignore": "X.drop",
     "repeats": "n_repeats",
     "refits": "n_refits",
     "neighbours": "n_neighbors",
@@ -93,7 +92,8 @@ def make_error(name: str, text: str) -> ShulinError:
 def warn_of(engine_warnings: list[tuple[str, str]]) -> None:
     categories = {"unseen_levels": UnseenLevelWarning, "never_out_of_bag": OutOfBagWarning}
     for kind, text in engine_warnings:
-        warn_caller(_respell(text), categories.get(kind, DataWarning))
+        spelled = _respell(text).replace("`ignore`", "`X.drop`")
+        warn_caller(spelled, categories.get(kind, DataWarning))
 
 
 def warn_caller(text: str, category: type[Warning]) -> None:

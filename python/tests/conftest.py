@@ -27,8 +27,9 @@ def numbers():
 def command(tmp_path):
     """Runs the installed command in `tmp_path`, and returns its JSON."""
 
-    def run(*arguments):
-        line = [Path(sys.executable).with_name("shulin"), *map(str, arguments), "--json"]
-        return json.loads(subprocess.check_output(line, cwd=tmp_path))
+    def run(*arguments, as_json=True):
+        line = [Path(sys.executable).with_name("shulin"), *map(str, arguments)]
+        output = subprocess.check_output(line + ["--json"] * as_json, cwd=tmp_path)
+        return json.loads(output) if as_json else output.decode()
 
     return run

@@ -4,7 +4,7 @@ use std::io::{ErrorKind, Write};
 use std::path::Path;
 
 use clap::CommandFactory;
-use shulin_io::{CsvFile, Error};
+use shulin_io::{Error, TableFile};
 use shulin_report::PictureError;
 
 use crate::args::Cli;
@@ -20,7 +20,7 @@ pub enum Failure {
 
 impl Failure {
     /// An engine error about a file's table.
-    pub fn about(file: &CsvFile, error: shulin::Error) -> Self {
+    pub fn about(file: &TableFile, error: shulin::Error) -> Self {
         if error.kind == shulin::ErrorKind::Options {
             error.into()
         } else {

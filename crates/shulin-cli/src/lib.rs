@@ -3,6 +3,7 @@
 mod args;
 mod commands;
 mod failure;
+mod output;
 mod render;
 mod session;
 
@@ -36,6 +37,7 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
         Command::Explain(args) => commands::explain(args, &session),
         Command::Effects(args) => commands::effects(args, &session),
         Command::Impute(args) => commands::impute(args, &session),
+        Command::Schema(args) => commands::schema(args, &session),
         Command::Show(args) => commands::show(&args, &session),
         Command::Export(args) => commands::export(&args, &session),
     };

@@ -1,4 +1,4 @@
-//! The terminal and the file system: results, warnings, the progress bar, and Ctrl-C.
+//! The terminal: results, warnings, the progress bar, and Ctrl-C.
 
 use std::io::{IsTerminal, Write};
 use std::path::Path;
@@ -8,14 +8,13 @@ use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressStyle};
 use serde_json::{Value, json};
-use shulin::{NameIndex, Runtime, Warning};
-use shulin_io::{Error, Model, OutputTable, write_atomically};
+use shulin::{Runtime, Warning};
+use shulin_io::{Error, Model, OutputTable, TableFile};
 use shulin_report::Picture;
 
 use crate::failure::{Failure, Outcome, tell, with_flags};
+use crate::output::{Sink, TableOutput, abandon, blame};
 
-/// Held while a file is being written, so that Ctrl-C waits and leaves no temporary file.
-static WRITING: Mutex<()> = Mutex::new(());
 const INTERRUPTED: i32 = 130;
 
 pub struct Session {
@@ -28,10 +27,9 @@ impl Session {
     pub fn new(threads: usize, json: bool) -> Self {
         // Without a handler, Ctrl-C still stops the command.
         let _ = ctrlc::set_handler(|| {
-            let _no_more_writing = WRITING.lock();
             let clear_line = if std::io::stderr().is_terminal() { "\r\x1b[2K" } else { "" };
             let _ = writeln!(std::io::stderr(), "{clear_line}interrupted");
-            std::process::exit(INTERRUPTED);
+            abandon(INTERRUPTED);
         });
         Self { runtime: Runtime::with_threads(threads), json, warnings: Mutex::default() }
     }
@@ -58,36 +56,40 @@ impl Session {
         warnings.into_iter().for_each(|warning| self.warn(&warning.message, warning.remedy));
     }
 
-    /// A JSON object's text, with the warnings so far added.
-    pub fn with_warnings(&self, mut result: Value) -> String {
-        result["warnings"] =
-            self.warnings.lock().unwrap_or_else(PoisonError::into_inner).clone().into();
-        format!("{result:#}\n")
+    pub fn tell_of(&self, file: &TableFile) {
+        file.notes.iter().for_each(|note| self.warn(&note.message, note.remedy));
+    }
+
+    pub fn warnings(&self) -> Vec<String> {
+        self.warnings.lock().unwrap_or_else(PoisonError::into_inner).clone()
+    }
+
+    /// A JSON object, with the warnings so far added.
+    pub fn with_warnings(&self, mut result: Value) -> Value {
+        result["warnings"] = self.warnings().into();
+        result
     }
 
     /// Prints a result in the form that was asked for.
     pub fn print(&self, json: impl FnOnce() -> Value, text: impl FnOnce() -> String) -> Outcome {
-        self.write(None, if self.json { self.with_warnings(json()) } else { text() }.as_bytes())
+        let text = if self.json { format!("{:#}\n", self.with_warnings(json())) } else { text() };
+        self.write(None, text.as_bytes())
     }
 
     /// Writes to a file, or else to standard output.
     pub fn write(&self, path: Option<&Path>, bytes: &[u8]) -> Outcome {
-        if let Some(path) = path {
-            // A pipe can block for ever, and leaves nothing to clean up.
-            let _writing = (path.is_file() || !path.exists()).then(|| WRITING.lock());
-            return Ok(write_atomically(path, bytes)?);
-        }
-        let mut output = std::io::stdout().lock();
-        output.write_all(bytes).and_then(|()| output.flush()).map_err(|cause| match cause.kind() {
-            std::io::ErrorKind::BrokenPipe => Failure::ClosedPipe,
-            _ => Failure::Data(Error::new(
-                format!("cannot write the result: {cause}"),
-                "check where standard output goes",
-            )),
-        })
+        let mut sink = Sink::open(path)?;
+        sink.write_all(bytes)
+            .map_err(Error::writing)
+            .and_then(|()| sink.close())
+            .map_err(|error| blame(error, path))
     }
 
-    /// Writes CSV, or JSON with an object for each row in a list called `name`.
+    /// In JSON, the rows are a list called `name`.
+    pub fn open_table<'p>(&self, path: Option<&'p Path>, name: &str) -> Outcome<TableOutput<'p>> {
+        TableOutput::open(path, self.json.then_some(name), &self.runtime)
+    }
+
     pub fn write_table(&self, path: Option<&Path>, name: &str, table: &OutputTable) -> Outcome {
         self.write_table_beside(path, name, table, json!({}))
     }
@@ -98,20 +100,11 @@ impl Session {
         path: Option<&Path>,
         name: &str,
         table: &OutputTable,
-        mut result: Value,
+        result: Value,
     ) -> Outcome {
-        NameIndex::check_distinct(table.names()).map_err(|clash| {
-            let remedy = "ask for each column once; rename one of the input's, or do not `keep` it";
-            Failure::Usage(Error::new(format!("in the output, {}", clash.problem), remedy))
-        })?;
-        if !self.json {
-            return self.write(path, &table.to_csv());
-        }
-        let object = |row| {
-            table.names().iter().cloned().zip(table.row(row).map(|cell| json!(cell))).collect()
-        };
-        result[name] = Value::Array((0..table.rows()).map(object).collect());
-        self.write(path, self.with_warnings(result).as_bytes())
+        let mut output = self.open_table(path, name)?;
+        output.write(table)?;
+        output.close(&self.with_warnings(result))
     }
 
     pub fn write_picture(&self, path: &Path, picture: &Picture) -> Outcome {
@@ -145,28 +138,4 @@ impl Session {
             work()
         })
     }
-}
-
-pub fn check_picture(path: &Path, inputs: &[&Path]) -> Outcome {
-    Picture::is_png(path).map_err(|error| Failure::of_picture(error, path))?;
-    check_output(path, inputs)
-}
-
-/// Refuses, before any work is done, an output that could not be written or would replace an input.
-pub fn check_output(output: &Path, inputs: &[&Path]) -> Outcome {
-    let folder = output.parent().filter(|folder| !folder.as_os_str().is_empty());
-    let problem = if output.is_file()
-        && inputs
-            .iter()
-            .any(|input| input.is_file() && same_file::is_same_file(input, output).unwrap_or(false))
-    {
-        "the output would replace an input"
-    } else if output.is_dir() {
-        "the output is a folder"
-    } else if folder.is_some_and(|folder| !folder.is_dir()) {
-        "the output's folder does not exist"
-    } else {
-        return Ok(());
-    };
-    Err(Failure::Usage(Error::new(problem, "choose another `output`").in_file(output)))
 }

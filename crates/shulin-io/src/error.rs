@@ -14,6 +14,8 @@ pub struct Error {
     pub path: Option<Box<Path>>,
     /// The line at fault, from 1.
     pub line: Option<u64>,
+    /// Whether `line` is a row, in a file that has no lines.
+    pub counts_rows: bool,
     /// The column at fault.
     pub column: Option<Box<str>>,
     /// What is wrong.
@@ -30,18 +32,18 @@ impl Error {
         Self { problem: problem.into(), remedy: remedy.into(), ..Self::default() }
     }
 
-    pub(crate) fn reading(cause: std::io::Error, path: &Path) -> Self {
-        Self::system(
-            format!("cannot read it: {cause}"),
-            "check the path and its permissions",
-            cause,
-        )
-        .in_file(path)
+    pub(crate) fn reading(cause: std::io::Error) -> Self {
+        let remedy = match cause.raw_os_error() {
+            Some(_) => "check the path and its permissions",
+            None => "check that the file is whole",
+        };
+        Self::system(format!("cannot read it: {cause}"), remedy, cause)
     }
 
-    pub(crate) fn writing(cause: std::io::Error, path: &Path) -> Self {
+    /// An error for a write that the system refused.
+    pub fn writing(cause: std::io::Error) -> Self {
         let remedy = "check that the folder exists, may be written and has room";
-        Self::system(format!("cannot write it: {}", cause.kind()), remedy, cause).in_file(path)
+        Self::system(format!("cannot write it: {}", cause.kind()), remedy, cause)
     }
 
     fn system(problem: String, remedy: &str, cause: std::io::Error) -> Self {
@@ -70,7 +72,8 @@ impl Error {
     pub fn headline(&self) -> String {
         let place = [
             self.path.as_ref().map(|path| path.display().to_string()),
-            self.line.map(|line| format!("line {line}")),
+            self.line
+                .map(|line| format!("{} {line}", if self.counts_rows { "row" } else { "line" })),
             self.column.as_ref().map(|name| format!("column {name:?}")),
         ];
         match place.into_iter().flatten().collect::<Vec<_>>().join(", ") {

@@ -24,11 +24,12 @@ mod onnx;
 mod output;
 mod table;
 
-pub use atomic::write_atomically;
+pub use atomic::{AtomicFile, write_atomically};
 pub use error::{Error, Result};
 pub use model::Model;
 pub use onnx::to_onnx;
-pub use output::{Cell, OutputTable};
+pub use output::{Cell, OutputTable, TableFormat, TableWriter};
 pub use table::{
-    Conventions, CsvFile, CsvReader, Decimal, Declared, KeptColumn, Targets, read_table,
+    Batches, Conventions, Decimal, Declared, KeptColumn, Layout, Note, TableFile, TableReader,
+    Targets, read_table,
 };

@@ -30,6 +30,10 @@ pub fn from_file(error: shulin_io::Error) -> PyErr {
     }
 }
 
+pub fn from_table(error: shulin_io::Error) -> PyErr {
+    if error.cause.is_some() { from_file(error) } else { raise("DataError", error.to_string()) }
+}
+
 /// Each warning's kind and text.
 pub fn listed(warnings: &[Warning]) -> Vec<(String, String)> {
     let kind =

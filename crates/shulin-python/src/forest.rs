@@ -84,7 +84,7 @@ impl Forest {
         self.forest.clone().with_runtime(Runtime::with_threads(threads))
     }
 
-    fn model(&self, threads: usize, notes: Map<String, Value>) -> Model {
+    pub fn model(&self, threads: usize, notes: Map<String, Value>) -> Model {
         Model { forest: self.with_threads(threads), conventions: self.conventions.clone(), notes }
     }
 

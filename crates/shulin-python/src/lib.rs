@@ -8,6 +8,7 @@ mod job;
 mod learning;
 mod nodes;
 mod survival;
+mod tables;
 mod trees;
 
 use std::ffi::OsString;
@@ -45,6 +46,7 @@ fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(learning::tune, module)?)?;
     module.add_function(wrap_pyfunction!(learning::fit_unsupervised, module)?)?;
     module.add_function(wrap_pyfunction!(learning::impute, module)?)?;
+    module.add_function(wrap_pyfunction!(tables::read_table, module)?)?;
     module.add_function(wrap_pyfunction!(write_svg, module)?)?;
 
     module.add_function(wrap_pyfunction!(run_command, module)?)?;

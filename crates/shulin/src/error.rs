@@ -102,6 +102,8 @@ pub enum WarningKind {
     RowsSkipped,
     /// A column names rows instead of describing them.
     Identifier,
+    /// A column alone nearly predicts the target.
+    Leak,
     /// A column of categories looks like numbers with a few slips.
     NearlyNumeric,
     /// Two levels of a column look like two spellings of one.

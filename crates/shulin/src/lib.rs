@@ -62,7 +62,7 @@ pub use options::{
     Vote,
 };
 pub use predict::{
-    ClassSets, Intervals, Predictions, Reading, Scope, SparseRows, SurvivalPredictions,
+    ClassSets, Intervals, Predictions, Reading, Scope, SparseRows, SurvivalPredictions, Watch,
 };
 pub use prune::{Comparison, Measure, Outcome, PruningStep, Subtree};
 pub use runtime::{Progress, Runtime, Workers};

@@ -137,7 +137,7 @@ pub struct Effects {
 
 #[derive(Args)]
 pub struct Impute {
-    /// A CSV or TSV file whose first line names the columns
+    /// A CSV, TSV, Parquet or Excel file, or - for standard input
     pub data: PathBuf,
     /// Write to this file instead of standard output
     #[arg(short, long, value_name = "FILE")]

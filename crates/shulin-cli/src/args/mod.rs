@@ -101,6 +101,12 @@ Examples:
     /// Fill each column's gaps with what forests predict from the other columns
     #[command(after_help = "Example:\n  shulin impute survey.csv --ignore outcome -o filled.csv")]
     Impute(Impute),
+    /// Write how each column of a file is read, to edit and then pass as --schema
+    #[command(after_help = "\
+Examples:
+  shulin schema survey.xlsx --sheet 2024 -o survey.toml
+  shulin train survey.xlsx --schema survey.toml --target outcome")]
+    Schema(Schema),
     /// Describe a saved model, or show one of its trees
     #[command(
         after_help = "Example:\n  shulin show loans.shulin --tree 1 --depth 3 --plot first.png"
@@ -155,7 +161,7 @@ pub struct Tree {
 /// What `train` and `tree` share.
 #[derive(Args)]
 pub struct Learning {
-    /// A CSV or TSV file whose first line names the columns
+    /// A CSV, TSV, Parquet or Excel file, or - for standard input
     pub data: PathBuf,
     /// The column to predict; repeat it to predict several with the same trees
     #[arg(long, required_unless_present = "time", conflicts_with = "time", value_name = "COL")]
@@ -211,6 +217,16 @@ pub struct Predict {
     /// Copy this column of the input to the output; may be repeated
     #[arg(long, value_name = "COL", help_heading = None)]
     pub keep: Vec<String>,
+    #[command(flatten)]
+    pub wishes: Wishes,
+    /// Write to this .csv, .tsv or .parquet file instead of standard output
+    #[arg(short, long, value_name = "FILE", help_heading = None)]
+    pub output: Option<PathBuf>,
+}
+
+/// What is wanted beside the predictions.
+#[derive(Args)]
+pub struct Wishes {
     /// For numbers, add these quantiles of each row's target, such as 0.1,0.5,0.9
     #[arg(long, value_name = "Q,..", value_delimiter = ',', help_heading = None)]
     pub quantiles: Vec<f64>,
@@ -219,9 +235,6 @@ pub struct Predict {
     pub interval: Option<f64>,
     #[command(flatten, next_help_heading = "Survival")]
     pub readings: Readings,
-    /// Write to this file instead of standard output
-    #[arg(short, long, value_name = "FILE", help_heading = None)]
-    pub output: Option<PathBuf>,
 }
 
 #[derive(Args)]
@@ -285,11 +298,24 @@ pub struct Neighbours {
 pub struct ModelInput {
     /// A model saved by `shulin train`, `shulin tree` or from Python
     pub model: PathBuf,
-    /// A CSV or TSV file with the model's columns, in any order
+    /// A CSV, TSV, Parquet or Excel file with the model's columns, or - for standard input
     pub data: PathBuf,
     /// DATA is the training file: use, for each row, only the trees that did not see it
     #[arg(long)]
     pub oob: bool,
+    #[command(flatten, next_help_heading = "Reading")]
+    pub reading: reading::Reading,
+}
+
+#[derive(Args)]
+pub struct Schema {
+    /// A CSV, TSV, Parquet or Excel file, or - for standard input
+    pub data: PathBuf,
+    /// Write to this file instead of standard output
+    #[arg(short, long, value_name = "FILE")]
+    pub output: Option<PathBuf>,
+    #[command(flatten, next_help_heading = "Columns")]
+    pub columns: Columns,
     #[command(flatten, next_help_heading = "Reading")]
     pub reading: reading::Reading,
 }

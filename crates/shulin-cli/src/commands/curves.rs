@@ -9,7 +9,7 @@ use crate::failure::Outcome;
 use crate::session::Session;
 
 pub fn curves(Curves { input, rows, readings, plot }: Curves, session: &Session) -> Outcome {
-    input.check(None, plot.as_deref())?;
+    input.files().drawing(&plot).check()?;
     let input = input.read(Vec::new(), Targets::Unread, session)?.warn_of_training_rows()?;
 
     let (curves, warnings) =

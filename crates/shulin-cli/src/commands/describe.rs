@@ -7,11 +7,12 @@ use shulin_report::text::{page, printable};
 
 use crate::args::{Export, Show};
 use crate::failure::{Failure, Outcome};
+use crate::output::Files;
 use crate::render::{self, ColumnReport};
-use crate::session::{Session, check_output};
+use crate::session::Session;
 
 pub fn show(Show { model, tree, showing }: &Show, session: &Session) -> Outcome {
-    showing.check(&[model])?;
+    Files::default().reading([model]).drawing(&showing.plot).check()?;
     let forest = session.load(model)?.forest;
     let trees = forest.trees().len();
     let chosen = tree.or((trees == 1).then_some(1));
@@ -53,7 +54,7 @@ pub fn show(Show { model, tree, showing }: &Show, session: &Session) -> Outcome 
 }
 
 pub fn export(Export { model, output }: &Export, session: &Session) -> Outcome {
-    check_output(output, &[model])?;
+    Files::default().reading([model]).writing([output]).check()?;
     let bytes =
         shulin_io::to_onnx(&session.load(model)?.forest).map_err(|error| error.in_file(model))?;
     session.write(Some(output), &bytes)?;

@@ -10,7 +10,7 @@ use crate::failure::Outcome;
 use crate::session::Session;
 
 pub fn explain(Explain { rows, output, input }: Explain, session: &Session) -> Outcome {
-    input.check(output.as_deref(), None)?;
+    input.files().writing(&output).check()?;
     let input = input.read(Vec::new(), Targets::Unread, session)?;
 
     let rows: Vec<usize> = rows.unwrap_or_else(|| (0..input.file.table.rows()).collect());
@@ -23,20 +23,20 @@ pub fn explain(Explain { rows, output, input }: Explain, session: &Session) -> O
         found.values[(line / width * features + feature) * width + line % width]
     };
     let mut table = OutputTable::new(rows.len() * width, &[]);
-    table.add("row", |line| Cell::Whole(rows[line / width] + 1));
+    table.add_whole("row", |line| rows[line / width] + 1);
     table.add("of", |line| Cell::Text(&names[line % width]));
-    table.add("value", |line| {
-        Cell::Number((0..features).fold(found.base[line % width], |sum, own| sum + part(line, own)))
+    table.add_number("value", |line| {
+        (0..features).fold(found.base[line % width], |sum, own| sum + part(line, own))
     });
-    table.add("base", |line| Cell::Number(found.base[line % width]));
+    table.add_number("base", |line| found.base[line % width]);
     for (feature, field) in schema.features().iter().enumerate() {
-        table.add(format!("shap_{}", field.name), move |line| Cell::Number(part(line, feature)));
+        table.add_number(format!("shap_{}", field.name), move |line| part(line, feature));
     }
     session.write_table(output.as_deref(), "explanations", &table)
 }
 
 pub fn effects(args: Effects, session: &Session) -> Outcome {
-    args.input.check(args.output.as_deref(), args.plot.as_deref())?;
+    args.input.files().writing(&args.output).drawing(&args.plot).check()?;
     let input = args.input.read(Vec::new(), Targets::Unread, session)?;
     let (schema, mut options) = (input.model.forest.schema(), EffectOptions::default());
     (options.points, options.rows) = (args.points, args.sample);
@@ -81,7 +81,7 @@ pub fn effects(args: Effects, session: &Session) -> Outcome {
         });
     }
     if args.individual {
-        table.add("row", |line| Cell::Whole(lines[line].2 + 1));
+        table.add_whole("row", |line| lines[line].2 + 1);
     }
     table.add_numbers(schema.value_names().into_iter(), &numbers);
     session.write_table(args.output.as_deref(), "effects", &table)

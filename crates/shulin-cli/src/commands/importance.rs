@@ -1,20 +1,23 @@
 //! `shulin importance`.
 
-use shulin::{Forest, Scope};
-use shulin_io::{OutputTable, Targets};
+use shulin::{Forest, Scope, Task};
+use shulin_io::{Error, OutputTable, Targets};
 use shulin_report::ImportanceView;
 use shulin_report::text::page;
 
 use crate::args::Importance;
-use crate::failure::Outcome;
+use crate::failure::{Failure, Outcome};
 use crate::session::Session;
 
 pub fn importance(args: Importance, session: &Session) -> Outcome {
     let mut options = args.options();
-    args.input.check(args.by_row.as_deref(), args.plot.as_deref())?;
+    args.input.files().writing(&args.by_row).drawing(&args.plot).check()?;
     let targets = if args.impurity { Targets::Unread } else { Targets::Required };
     let input = args.input.read(Vec::new(), targets, session)?;
     let forest = &input.model.forest;
+    if args.by_class && forest.schema().task() != Task::Classification {
+        return Err(Failure::Usage(Error::new("this model has no classes", "remove `by_class`")));
+    }
     let view = if args.impurity {
         ImportanceView::impurity(forest, forest.impurity_importance()?)
     } else {

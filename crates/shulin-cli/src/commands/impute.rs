@@ -1,24 +1,26 @@
 //! `shulin impute`.
 
 use shulin::{ForestBuilder, Kind, NameIndex, Options};
-use shulin_io::{Cell, KeptColumn, OutputTable};
+use shulin_io::{Cell, Declared, KeptColumn, OutputTable};
 use shulin_report::text::value;
 
 use crate::args::Impute;
 use crate::failure::{Failure, Outcome};
-use crate::session::{Session, check_output};
+use crate::output::Files;
+use crate::session::Session;
 
 pub fn impute(
     Impute { data, output, trees, seed, columns, reading }: Impute,
     session: &Session,
 ) -> Outcome {
-    output.iter().try_for_each(|output| check_output(output, &[&data]))?;
+    Files::default().reading([&data]).reading(columns.schema()).writing(&output).check()?;
     let (mut reader, mut options) = (reading.into_reader(&session.runtime), Options::default());
-    (reader.declared, reader.keep_all) = (columns.declared(), true);
-    (options.trees, options.seed, options.ignore) = (trees, seed, columns.ignore);
+    (options.trees, options.seed, options.ignore) = (trees, seed, columns.declare(&mut reader)?);
+    reader.defaults.extend(options.ignore.iter().map(|name| (name.clone(), Declared::Nominal)));
+    reader.keep_all = true;
     options.check()?;
     let file = reader.read(&data)?;
-    file.notes.iter().for_each(|note| session.warn(note, ""));
+    session.tell_of(&file);
     let builder = ForestBuilder::from(options).runtime(session.runtime.clone());
     let result = session.watch("growing trees", || builder.impute(&file.table));
     let (filled, warnings) = &result.map_err(|error| Failure::about(&file, error))?;

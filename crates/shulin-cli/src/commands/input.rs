@@ -3,26 +3,24 @@
 use std::path::Path;
 
 use shulin::{Forest, Scope, Table};
-use shulin_io::{CsvFile, CsvReader, Model, Targets};
+use shulin_io::{Model, TableFile, TableReader, Targets};
 
 use crate::args::ModelInput;
 use crate::failure::{Failure, Outcome};
-use crate::session::{Session, check_output, check_picture};
+use crate::output::Files;
+use crate::session::Session;
 
 pub struct Input<'s> {
     session: &'s Session,
-    reader: CsvReader,
+    reader: TableReader,
     pub model: Model,
-    pub file: CsvFile,
+    pub file: TableFile,
     pub scope: Scope,
 }
 
 impl ModelInput {
-    /// Refuses the files to be written before any work is done.
-    pub fn check(&self, output: Option<&Path>, picture: Option<&Path>) -> Outcome {
-        let inputs = [&*self.model, &*self.data];
-        output.map_or(Ok(()), |output| check_output(output, &inputs))?;
-        picture.map_or(Ok(()), |picture| check_picture(picture, &inputs))
+    pub fn files(&self) -> Files<'_> {
+        Files::default().reading([&self.model, &self.data])
     }
 
     /// Reads the features, the columns to `keep`, and the targets if they are needed.
@@ -43,7 +41,7 @@ impl ModelInput {
             &model,
             if self.oob { Targets::Required } else { targets },
         )?;
-        file.notes.iter().for_each(|note| session.warn(note, ""));
+        session.tell_of(&file);
         Ok(Input {
             session,
             reader,
@@ -66,9 +64,9 @@ impl Input<'_> {
     }
 
     /// Reads the features of another file in the same way.
-    pub fn read_other(&self, path: &Path) -> Outcome<CsvFile> {
+    pub fn read_other(&self, path: &Path) -> Outcome<TableFile> {
         let file = self.reader.read_for(path, &self.model, Targets::Unread)?;
-        file.notes.iter().for_each(|note| self.session.warn(note, ""));
+        self.session.tell_of(&file);
         Ok(file)
     }
 

@@ -1,29 +1,36 @@
 //! What `train` and `tree` share: from flags to a table, and from that to a saved model.
 
+use std::collections::HashSet;
 use std::path::PathBuf;
 use std::time::Instant;
 
 use serde_json::{Value, json};
 use shulin::{
-    Forest, ForestBuilder, NameIndex, Options, Target, Task, WarningKind, find_identifiers,
+    Forest, ForestBuilder, Kind, NameIndex, Options, Target, Task, WarningKind, find_identifiers,
 };
-use shulin_io::{CsvFile, CsvReader, Declared, Model};
+use shulin_io::{Declared, Model, TableFile, TableReader};
 use shulin_report::text::printable;
 
 use crate::args::Learning;
 use crate::failure::{Failure, Outcome};
+use crate::output::Files;
 use crate::render::{self, ColumnReport};
-use crate::session::{Session, check_output};
+use crate::session::Session;
 
 pub struct Lesson<'s> {
     session: &'s Session,
     started: Instant,
-    data: PathBuf,
     pub target: Target,
     output: Option<PathBuf>,
     pub options: Options,
-    pub reader: CsvReader,
-    pub file: CsvFile,
+    pub reader: TableReader,
+    pub file: TableFile,
+}
+
+impl Learning {
+    pub fn files(&self) -> Files<'_> {
+        Files::default().reading([&self.data]).reading(self.columns.schema()).writing(&self.output)
+    }
 }
 
 impl<'s> Lesson<'s> {
@@ -49,7 +56,6 @@ impl<'s> Lesson<'s> {
         let started = Instant::now();
         growing.apply(&mut options);
         pruning.apply(&mut options);
-        options.ignore.clone_from(&columns.ignore);
         options.event_value = event_value;
         let target = time
             .as_ref()
@@ -59,19 +65,24 @@ impl<'s> Lesson<'s> {
             options.check()?;
         }
         session.runtime.instruction_set()?;
-        if let Some(output) = &output {
-            check_output(output, &[&data])?;
-        }
         let mut reader = reading.into_reader(&session.runtime);
-        reader.declared = columns.declared();
         reader.defaults = kinds_by_role(&options, &targets);
         reader.defaults.extend(time.clone().map(|time| (time, Declared::Numeric)));
         targets.extend(time.into_iter().chain(event));
+        let roles =
+            targets.iter().chain(&options.weight).chain(&options.group).chain(&options.strata);
+        let roles = NameIndex::new(roles.map(Into::into).collect());
+        // A column that has another role is read, though it is no feature.
+        let (with_role, unread): (Vec<_>, Vec<_>) =
+            columns.declare(&mut reader)?.into_iter().partition(|name| roles.find(name).is_some());
+        options.ignore = with_role;
+        reader.declared.retain(|(name, _)| !unread.contains(name));
+        reader.declared.extend(unread.into_iter().map(|name| (name, Declared::Ignored)));
         let file = reader.read(&data)?;
-        file.notes.iter().for_each(|note| session.warn(note, ""));
-        let declared = reader.declared.iter().map(|(name, _)| name);
+        session.tell_of(&file);
+        let declared = reader.declared.iter().chain(&reader.defaults).map(|(name, _)| name);
         leave_out_identifiers(&file, declared.chain(&targets), &mut options, session);
-        Ok(Self { session, started, data, target, output, options, reader, file })
+        Ok(Self { session, started, target, output, options, reader, file })
     }
 
     /// Runs engine work on the table, and blames its errors on the file.
@@ -105,6 +116,11 @@ impl<'s> Lesson<'s> {
         }
     }
 
+    pub fn warn_of_leaks(&self, forest: &Forest) -> Outcome {
+        self.session.warn_of(&self.run("reading rows", || forest.warn_of_leaks(&self.file.table))?);
+        Ok(())
+    }
+
     pub fn save(&self, model: &Model) -> Outcome {
         self.output
             .as_ref()
@@ -113,7 +129,13 @@ impl<'s> Lesson<'s> {
 
     /// The sections that open the output.
     pub fn opening(&self, forest: &Forest) -> Vec<String> {
-        let (shape, data) = (render::shape(&self.file.table), self.data.to_string_lossy());
+        let (shape, data) = (
+            render::shape(
+                self.file.table.rows(),
+                self.file.table.width() + self.file.ignored.len(),
+            ),
+            self.file.path().to_string_lossy(),
+        );
         vec![
             format!("Read {shape} from {}", printable(&data)),
             render::columns(&column_reports(&self.file, forest)),
@@ -145,19 +167,19 @@ fn kinds_by_role(options: &Options, targets: &[String]) -> Vec<(String, Declared
         targets.iter().filter(|_| options.implied_task() == Some(Task::Regression));
     let numeric =
         numeric_targets.chain(&options.weight).map(|name| (name.clone(), Declared::Numeric));
-    let unread = options.ignore.iter().chain(&options.group).filter(|name| !targets.contains(name));
-    numeric.chain(unread.map(|name| (name.clone(), Declared::Nominal))).collect()
+    let group = options.group.iter().filter(|name| !targets.contains(name));
+    numeric.chain(group.map(|name| (name.clone(), Declared::Nominal))).collect()
 }
 
 fn leave_out_identifiers<'n>(
-    file: &CsvFile,
+    file: &TableFile,
     wanted: impl Iterator<Item = &'n String>,
     options: &mut Options,
     session: &Session,
 ) {
     let names = NameIndex::new(file.table.names());
     let roles = options.ignore.iter().chain(&options.weight).chain(&options.group);
-    let spoken_for: Vec<_> =
+    let spoken_for: HashSet<_> =
         wanted.map(|name| names.find(name)).chain(roles.map(|name| names.find(name))).collect();
     for identifier in find_identifiers(&file.table) {
         if !spoken_for.contains(&names.find(&identifier.name)) {
@@ -171,7 +193,7 @@ fn leave_out_identifiers<'n>(
     }
 }
 
-fn column_reports<'f>(file: &'f CsvFile, forest: &Forest) -> Vec<ColumnReport<'f>> {
+fn column_reports<'f>(file: &'f TableFile, forest: &Forest) -> Vec<ColumnReport<'f>> {
     let (table, options) = (&file.table, forest.options());
     let names = NameIndex::new(table.names());
     let mut roles = vec!["feature"; table.width()];
@@ -194,5 +216,11 @@ fn column_reports<'f>(file: &'f CsvFile, forest: &Forest) -> Vec<ColumnReport<'f
         kind: table.kind(column),
         missing: Some(table.missing(column)),
     };
-    roles.into_iter().enumerate().map(report).collect()
+    let unread = file.ignored.iter().map(|name| ColumnReport {
+        name: name.into(),
+        role: "ignored",
+        kind: &Kind::Numeric,
+        missing: None,
+    });
+    roles.into_iter().enumerate().map(report).chain(unread).collect()
 }

@@ -4,22 +4,21 @@ use std::path::Path;
 
 use serde_json::json;
 use shulin::{Scaling, Table};
-use shulin_io::{Cell, Error, OutputTable, Targets};
+use shulin_io::{Error, OutputTable, Targets};
 use shulin_report::map_chart;
 use shulin_report::text::number;
 
 use super::input::Input;
 use crate::args::Proximity;
 use crate::failure::{Failure, Outcome, tell};
-use crate::session::{Session, check_output};
+use crate::session::Session;
 
 /// About 300 MB of text.
 const MOST_CELLS: usize = 25_000_000;
 
 pub fn proximity(args: Proximity, session: &Session) -> Outcome {
     let (output, plot) = (args.output.as_deref(), args.plot.as_deref());
-    args.input.check(output, plot)?;
-    output.zip(args.new.as_deref()).map_or(Ok(()), |(output, new)| check_output(output, &[new]))?;
+    args.input.files().reading(&args.new).writing(output).drawing(&args.plot).check()?;
     let input = args.input.read(args.colour.into_iter().collect(), Targets::IfPresent, session)?;
     let new = args.new.map(|path| input.read_other(&path)).transpose()?;
     let (new, table) = (new.as_ref().map(|file| &file.table), &input.file.table);
@@ -65,7 +64,7 @@ pub fn proximity(args: Proximity, session: &Session) -> Outcome {
             .map(|rows| format!(", estimated from {rows} rows among which the others are placed"));
         tell("eigenvalues", &(eigenvalues.join(", ") + &landmarks.unwrap_or_default()), "");
     }
-    outliers.iter().for_each(|scores| rows.add("outlier", |row| Cell::Number(scores[row])));
+    outliers.iter().for_each(|scores| rows.add_number("outlier", |row| scores[row]));
     session.write_table_beside(output, "rows", &rows, json!({ "scaling": scaling }))
 }
 

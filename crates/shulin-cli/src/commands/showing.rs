@@ -1,24 +1,18 @@
 //! One tree in the form that the flags ask for.
 
 use std::io::IsTerminal;
-use std::path::Path;
 
 use shulin::Forest;
 use shulin_report::TreeView;
 
 use crate::args::{Format, Showing};
 use crate::failure::Outcome;
-use crate::session::{Session, check_picture};
+use crate::session::Session;
 
 /// On a terminal, a larger tree is cut.
 const MOST_TIPS_ON_SCREEN: usize = 100;
 
 impl Showing {
-    /// Refuses a picture's file before any work is done.
-    pub fn check(&self, inputs: &[&Path]) -> Outcome {
-        self.plot.as_ref().map_or(Ok(()), |path| check_picture(path, inputs))
-    }
-
     pub fn is_asked_for(&self) -> bool {
         self.format != Format::Text || self.depth.is_some() || self.plot.is_some()
     }

@@ -11,14 +11,14 @@ use super::learning::Lesson;
 use crate::args::Train;
 use crate::failure::{Failure, Outcome};
 use crate::render;
-use crate::session::{Session, check_output};
+use crate::session::Session;
 
 pub fn train(args: Train, session: &Session) -> Outcome {
     let Train { algorithm, tune, unsupervised, learning, sampling } = args;
     let mut options = Options::default();
     options.algorithm = algorithm;
+    learning.files().reading(&sampling.in_bag).check()?;
     if let Some(path) = &sampling.in_bag {
-        learning.output.iter().try_for_each(|output| check_output(output, &[path]))?;
         options.in_bag = Some(read_in_bag(path)?.into());
     }
     sampling.apply(&mut options);
@@ -48,6 +48,9 @@ pub fn train(args: Train, session: &Session) -> Outcome {
         tuned.iter().for_each(|tuned| results.evaluation = tuned.evaluation.clone());
     }
     lesson.save(&model)?;
+    if !unsupervised {
+        lesson.warn_of_leaks(&model.forest)?;
+    }
 
     let forest = &model.forest;
     let evaluation = out_of_bag.as_ref().map(|results| &results.evaluation);

@@ -10,7 +10,7 @@ use super::learning::Lesson;
 use crate::args::{Showing, Tree};
 use crate::failure::{Failure, Outcome};
 use crate::render;
-use crate::session::{Session, check_output};
+use crate::session::Session;
 
 /// Up to this many cells, cross-validation takes no time worth asking about.
 const MOST_CELLS_VALIDATED: usize = 100_000;
@@ -61,6 +61,7 @@ pub fn tree(mut args: Tree, session: &Session) -> Outcome {
             model.forest = forest.prune_on(&file.table).map_err(about)?;
             session.warn_of(model.forest.warnings());
         }
+        lesson.warn_of_leaks(&model.forest)?;
         let training = lesson.run("scoring rows", || model.forest.evaluate(table))?;
         session.warn_of(validation.iter().filter(|_| !is_comparison).flat_map(|own| &own.warnings));
         Ok(Grown { model, training, validation, steps })
@@ -93,9 +94,7 @@ pub fn tree(mut args: Tree, session: &Session) -> Outcome {
 }
 
 fn check(Tree { algorithm, learning, showing, prune_on, steps, path, .. }: &Tree) -> Outcome {
-    let inputs: Vec<_> = prune_on.iter().chain([&learning.data]).map(AsRef::as_ref).collect();
-    showing.check(&inputs)?;
-    learning.output.as_ref().map_or(Ok(()), |output| check_output(output, &inputs))?;
+    learning.files().reading(prune_on).drawing(&showing.plot).check()?;
     let is_for_one = learning.output.is_some()
         || showing.plot.is_some()
         || showing.is_bare()
@@ -106,8 +105,6 @@ fn check(Tree { algorithm, learning, showing, prune_on, steps, path, .. }: &Tree
         ("this `format` holds only the tree", "use `json` to get the steps and the path too")
     } else if *path && learning.time.is_some() {
         ("a survival tree is not pruned, and so has no `path`", "remove it")
-    } else if learning.output.is_some() && learning.output == showing.plot {
-        ("the picture would replace the model", "choose another `output`")
     } else {
         return Ok(());
     };

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use serde_json::{Value, json};
-use shulin::{Cost, Forest, Kind, Prune, Size, Table, Task, Vote, count_of};
+use shulin::{Cost, Forest, Kind, Prune, Size, Task, Vote, count_of};
 use shulin_report::text::{exact, number, printable, row, shorten, table};
 
 const MOST_FEATURES_LISTED: usize = 60;
@@ -23,8 +23,8 @@ pub fn roles(forest: &Forest) -> impl Iterator<Item = &'static str> {
     std::iter::repeat_n("feature", schema.features().len()).chain(answers.into_iter().cycle())
 }
 
-pub fn shape(table: &Table) -> String {
-    format!("{} and {}", count_of(table.rows(), "row"), count_of(table.width(), "column"))
+pub fn shape(rows: usize, columns: usize) -> String {
+    format!("{} and {}", count_of(rows, "row"), count_of(columns, "column"))
 }
 
 pub fn columns(columns: &[ColumnReport]) -> String {
@@ -180,7 +180,7 @@ fn pruning(forest: &Forest) -> Option<String> {
 }
 
 pub fn forest_json(forest: &Forest, columns: &[ColumnReport]) -> Value {
-    let column = |ColumnReport { name, role, kind, missing }: &ColumnReport| json!({ "name": name, "role": role, "kind": kind.name(), "levels": kind.levels(), "missing": missing });
+    let column = |ColumnReport { name, role, kind, missing }: &ColumnReport| json!({ "name": name, "role": role, "kind": (*role != "ignored").then(|| kind.name()), "levels": kind.levels(), "missing": missing });
     let ((leaves, depth), mut options) = (mean_size(forest), forest.options().clone());
     options.in_bag = None;
     json!({

@@ -47,7 +47,7 @@ fn errors_say_where_what_and_the_way_out() {
         (
             "train iris.csv --target Species -o ./iris.csv",
             2,
-            &["would replace an input", "--output"],
+            &["would replace an input", "another name"],
         ),
         ("train iris.csv --target Species -o absent/model", 2, &["folder does not exist"]),
         ("predict model cars.csv", 1, &["cars.csv", "lacks 4 columns", "\"Petal.Width\""]),

@@ -123,7 +123,7 @@ fn imputing_fills_gaps_and_keeps_other_text() {
     let output = folder.succeed("impute t.csv --ignore id --ignore other").output;
     assert_eq!(
         output.lines().skip(9).take(2).collect::<Vec<_>>(),
-        ["0008,a,1.5,8.5", "0009,b,7.25,9.5"]
+        ["0008,a,1.5,\"8,5\"", "0009,b,7.25,\"9,5\""]
     );
     assert_eq!(folder.run("impute t.csv -o t.csv").status, 2);
     folder.write("k.csv", "x,n,\n1,9007199254740993,\n2,,\n3,12,\n");

@@ -3,9 +3,12 @@
 mod bad_input;
 mod inspection;
 mod jobs;
+#[cfg(target_os = "linux")]
+mod limits;
 #[cfg(unix)]
 mod process;
 mod survival;
+mod tables;
 mod trees;
 
 use std::path::{Path, PathBuf};

@@ -10,7 +10,7 @@ use std::path::Path;
 use header::Header;
 use serde::{Deserialize, Serialize};
 use shulin::{Forest, Runtime, Workers};
-use streams::Packed;
+use streams::{Packed, check_size};
 use trees::Streams;
 use twox_hash::XxHash3_64;
 
@@ -67,7 +67,7 @@ impl Model {
     /// As [`load`](Self::load), on the given threads, which the forest then keeps.
     pub fn load_with(path: impl AsRef<Path>, runtime: Runtime) -> Result<Self> {
         let path = path.as_ref();
-        let bytes = std::fs::read(path).map_err(|cause| Error::reading(cause, path))?;
+        let bytes = std::fs::read(path).map_err(|cause| Error::reading(cause).in_file(path))?;
         Self::from_bytes(&bytes, runtime).map_err(|error| error.in_file(path))
     }
 
@@ -81,19 +81,25 @@ impl Model {
         // These are the bytes of a `Body` and an `Appendix`. Packing a few blocks at a time keeps a
         // large model from being in memory twice more.
         append(&mut bytes, &(header, blocks.len()));
+        let mut sizes = Vec::new();
         for blocks in blocks.chunks(4 * workers.count()) {
-            workers
-                .map(blocks.iter().copied(), trees::pack)?
-                .iter()
-                .for_each(|own| append(&mut bytes, own));
-        }
-        if let Some(responses) = &self.forest.origin().responses {
-            append(&mut bytes, &(responses::pack(responses), blocks.len()));
-            for blocks in blocks.chunks(4 * workers.count()) {
-                let packed = workers.map(blocks.iter().copied(), responses::pack_members)?;
-                packed.iter().for_each(|own| append(&mut bytes, own));
+            for packed in workers.map(blocks.iter().copied(), trees::pack)? {
+                sizes.extend(packed.unpacked_bytes());
+                append(&mut bytes, &packed);
             }
         }
+        if let Some(responses) = &self.forest.origin().responses {
+            let packed = responses::pack(responses);
+            sizes.extend(packed.iter().map(Packed::unpacked_bytes));
+            append(&mut bytes, &(packed, blocks.len()));
+            for blocks in blocks.chunks(4 * workers.count()) {
+                for packed in workers.map(blocks.iter().copied(), responses::pack_members)? {
+                    sizes.extend(packed.iter().map(Packed::unpacked_bytes));
+                    append(&mut bytes, &packed);
+                }
+            }
+        }
+        check_size(sizes.into_iter())?;
         let checksum = XxHash3_64::oneshot(&bytes[start..]);
         bytes[start - 8..start].copy_from_slice(&checksum.to_le_bytes());
         Ok(bytes)
@@ -120,6 +126,14 @@ impl Model {
         let (Body { header, blocks }, rest) = postcard::take_from_bytes(body).map_err(damaged)?;
         let appendix = (!rest.is_empty()).then(|| postcard::from_bytes::<Appendix>(rest));
         let appendix = appendix.transpose().map_err(damaged)?;
+        let appended =
+            appendix.iter().flat_map(|own| own.members.as_flattened().iter().chain(&own.responses));
+        check_size(
+            blocks
+                .iter()
+                .flat_map(Streams::unpacked_bytes)
+                .chain(appended.map(Packed::unpacked_bytes)),
+        )?;
         let header: Header = serde_json::from_str(&header).map_err(damaged)?;
         let schema = header.schema()?;
         let responses =
@@ -141,10 +155,12 @@ impl Model {
     }
 }
 
+#[inline]
 fn append(bytes: &mut Vec<u8>, value: &impl Serialize) {
     postcard::to_io(value, bytes).expect("memory takes any write");
 }
 
+#[cold]
 fn damaged(cause: impl std::fmt::Display) -> Error {
     Error::new(
         format!("the model is damaged: {cause}"),

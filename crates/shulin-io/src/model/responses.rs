@@ -27,7 +27,7 @@ pub(super) fn pack(Responses { rows, values, events, weights }: &Responses) -> [
 pub(super) fn unpack([rows, values, events, weights]: &[Packed; 4]) -> Result<Responses> {
     fn all<T>(packed: &Packed, mut read: impl FnMut(&mut Reader) -> Result<T>) -> Result<Vec<T>> {
         let mut reader = Reader::new(packed)?;
-        (0..reader.remaining()).map(|_| read(&mut reader)).collect()
+        std::iter::from_fn(|| (!reader.is_at_end()).then(|| read(&mut reader))).collect()
     }
     let mut row = 0_u32;
     let next_row = |reader: &mut Reader| {

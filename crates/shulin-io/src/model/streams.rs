@@ -1,31 +1,55 @@
 //! Streams of like numbers, each compressed by itself.
 
-use std::io::Read;
-
 use serde::{Deserialize, Serialize};
 
 use super::damaged;
-use crate::error::Result;
+use crate::error::{Error, Result};
 
-const MOST_STREAM_BYTES: u64 = 1 << 32;
+const MOST_UNPACKED_BYTES: u64 = 16 << 30;
 const COMPRESSION_LEVEL: i32 = 1;
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Packed(#[serde(with = "serde_bytes")] Vec<u8>);
 
+impl Packed {
+    /// What the frame declares. Unpacking holds it to that.
+    pub fn unpacked_bytes(&self) -> u64 {
+        zstd::zstd_safe::get_frame_content_size(&self.0).ok().flatten().unwrap_or(0)
+    }
+}
+
+pub(super) fn check_size(unpacked_bytes: impl Iterator<Item = u64>) -> Result<()> {
+    if unpacked_bytes.fold(0, u64::saturating_add) <= MOST_UNPACKED_BYTES {
+        return Ok(());
+    }
+    let remedy = "grow fewer `trees`, or smaller ones with a larger `min_leaf`";
+    Err(Error::new("the model unpacks to more than 16 GiB, which is the limit", remedy))
+}
+
+/// The bytes are those of a postcard list of `u64`, less its length.
 #[derive(Default)]
-pub(super) struct Writer(Vec<u64>);
+pub(super) struct Writer {
+    bytes: Vec<u8>,
+    count: u64,
+}
 
 impl Writer {
+    #[inline]
     pub fn number(&mut self, number: impl Into<u64>) {
-        self.0.push(number.into());
+        self.count += 1;
+        match number.into() {
+            small @ ..0x80 => self.bytes.push(small as u8),
+            number => super::append(&mut self.bytes, &number),
+        }
     }
 
     /// With its bytes reversed, a float with a short mantissa is a small number.
+    #[inline]
     pub fn float(&mut self, value: f64) {
         self.number(value.to_bits().swap_bytes());
     }
 
+    #[inline]
     pub fn list(&mut self, elements: &[u32]) {
         self.number(elements.len() as u64);
         elements.iter().fold(0, |before, &element| {
@@ -35,40 +59,61 @@ impl Writer {
     }
 
     pub fn pack(self) -> Packed {
-        let bytes = postcard::to_stdvec(&self.0).expect("memory takes any write");
+        let mut bytes = Vec::with_capacity(10 + self.bytes.len());
+        super::append(&mut bytes, &self.count);
+        bytes.extend(self.bytes);
         Packed(zstd::bulk::compress(&bytes, COMPRESSION_LEVEL).expect("memory takes any write"))
     }
 }
 
-pub(super) struct Reader(std::vec::IntoIter<u64>);
+pub(super) struct Reader {
+    bytes: Vec<u8>,
+    read: usize,
+}
 
 impl Reader {
-    pub fn new(Packed(packed): &Packed) -> Result<Self> {
+    pub fn new(packed: &Packed) -> Result<Self> {
         let mut bytes = Vec::new();
-        zstd::Decoder::with_buffer(packed.as_slice())
-            .and_then(|decoder| decoder.take(MOST_STREAM_BYTES).read_to_end(&mut bytes))
+        bytes.try_reserve_exact(packed.unpacked_bytes() as usize).map_err(|_| {
+            Error::new(
+                "there is not enough memory to unpack the model",
+                "free some, or use a smaller model",
+            )
+        })?;
+        let unpacker = zstd::bulk::Decompressor::new();
+        unpacker
+            .and_then(|mut own| own.decompress_to_buffer(&packed.0, &mut bytes))
             .map_err(damaged)?;
-        Ok(Self(postcard::from_bytes::<Vec<u64>>(&bytes).map_err(damaged)?.into_iter()))
+        let mut reader = Self { bytes, read: 0 };
+        reader.number::<u64>().map(|_count| reader)
     }
 
-    pub fn remaining(&self) -> usize {
-        self.0.len()
+    pub fn is_at_end(&self) -> bool {
+        self.read == self.bytes.len()
     }
 
+    #[inline]
     pub fn number<T: TryFrom<u64>>(&mut self) -> Result<T> {
-        let number = self.0.next().and_then(|number| number.try_into().ok());
+        let number = postcard::take_from_bytes::<u64>(&self.bytes[self.read..]).ok();
+        let number = number.and_then(|(number, rest)| {
+            self.read = self.bytes.len() - rest.len();
+            number.try_into().ok()
+        });
         number.ok_or_else(|| damaged("a number is absent or too large"))
     }
 
+    #[inline]
     pub fn float(&mut self) -> Result<f64> {
         Ok(f64::from_bits(self.number::<u64>()?.swap_bytes()))
     }
 
+    #[inline]
     pub fn floats(&mut self, count: usize, values: &mut Vec<f64>) -> Result<()> {
         values.clear();
         (0..count).try_for_each(|_| self.float().map(|value| values.push(value)))
     }
 
+    #[inline]
     pub fn list(&mut self, elements: &mut Vec<u32>) -> Result<()> {
         elements.clear();
         for _ in 0..self.number::<u32>()? {

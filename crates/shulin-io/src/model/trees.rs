@@ -31,10 +31,17 @@ pub(super) struct Streams<T> {
 pub(super) fn split_into_blocks(trees: &[Arc<Tree>]) -> Vec<&[Arc<Tree>]> {
     let mut nodes = 0;
     let fills_block = |tree: &Arc<Tree>| {
-        nodes += tree.node_count();
+        nodes += tree.node_count() + tree.members.count() / 8;
         nodes >= NODES_PER_BLOCK && std::mem::take(&mut nodes) > 0
     };
     trees.split_inclusive(fills_block).collect()
+}
+
+impl Streams<Packed> {
+    pub fn unpacked_bytes(&self) -> impl Iterator<Item = u64> {
+        let Self { tags, thresholds, lists, rows, weights, values } = self;
+        [tags, thresholds, lists, rows, weights, values].into_iter().map(Packed::unpacked_bytes)
+    }
 }
 
 impl Streams<Writer> {
@@ -99,7 +106,7 @@ pub(super) fn unpack(block: &Streams<Packed>, schema: &Schema) -> Result<Vec<Tre
         (Reader::new(&block.rows)?, Reader::new(&block.weights)?, Reader::new(&block.values)?);
     let (mut builder, mut trees, mut list, mut values) =
         (TreeBuilder::new(schema), Vec::new(), Vec::new(), Vec::new());
-    while tags.remaining() > 0 {
+    while !tags.is_at_end() {
         let tag: u64 = tags.number()?;
         if tag == END_OF_TREE {
             floats.floats(lists.number()?, &mut values)?;

@@ -1,17 +1,23 @@
-//! Collects each column's cells: as plain numbers if they all are, else as numbered texts.
+//! A column's raw cells: plain numbers if they all are, else numbered texts.
 
 use rustc_hash::FxHashMap;
-use shulin::Workers;
 
-use super::records::{Records, Rows, unquote};
 use super::spelling::{is_code, is_missing_marker};
 use super::{Conventions, Decimal};
-use crate::error::Result;
+
+/// What a column is wanted as. Any of them may come as texts.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Form {
+    Any,
+    Numbers,
+    Times,
+    Texts,
+}
 
 #[derive(Clone, Copy)]
 pub(super) struct Request {
     pub position: usize,
-    pub as_text: bool,
+    pub form: Form,
 }
 
 pub(super) enum Cells {
@@ -36,15 +42,17 @@ impl Cells {
 }
 
 #[derive(Default)]
-struct Numbering(FxHashMap<String, u32>);
+pub(super) struct Numbering(FxHashMap<String, u32>);
 
 impl Numbering {
-    fn code(&mut self, text: &str) -> u32 {
-        self.0.get(text).copied().unwrap_or_else(|| {
-            let code = self.0.len() as u32;
-            self.0.insert(text.to_owned(), code);
-            code
-        })
+    #[inline]
+    pub fn code(&mut self, text: &str) -> u32 {
+        self.0.get(text).copied().unwrap_or_else(|| self.adopt(text.to_owned()))
+    }
+
+    fn adopt(&mut self, text: String) -> u32 {
+        let next = self.0.len() as u32;
+        *self.0.entry(text).or_insert(next)
     }
 
     fn into_texts(self) -> Vec<String> {
@@ -55,22 +63,30 @@ impl Numbering {
 }
 
 /// One column in one part of the file.
-enum Part {
+pub(super) enum Part {
     Numbers(Vec<f64>),
     Texts(Numbering, Vec<u32>),
-    /// Numbers were followed by text, and their own text is gone.
+    /// It has both numbers and text, and the numbers' own text is gone.
     Mixed,
 }
 
 impl Part {
-    #[inline]
-    fn push(&mut self, field: &str, conventions: &Conventions) {
+    pub fn new(request: &Request) -> Self {
+        match request.form {
+            Form::Any | Form::Numbers => Self::Numbers(Vec::new()),
+            Form::Times | Form::Texts => Self::Texts(Numbering::default(), Vec::new()),
+        }
+    }
+
+    #[inline(always)]
+    pub fn push(&mut self, field: &str, conventions: &Conventions) {
         match self {
             Self::Numbers(numbers) => match plain_number(field, conventions) {
                 Some(number) => numbers.push(number),
                 None if numbers.is_empty() => {
-                    *self = Self::Texts(Numbering::default(), Vec::new());
-                    self.push(field, conventions);
+                    let mut numbering = Numbering::default();
+                    let codes = vec![numbering.code(field)];
+                    *self = Self::Texts(numbering, codes);
                 }
                 None => *self = Self::Mixed,
             },
@@ -78,99 +94,54 @@ impl Part {
             Self::Mixed => {}
         }
     }
+
+    pub fn append(&mut self, later: Self) {
+        match (&mut *self, later) {
+            (_, later) if later.is_empty() => {}
+            (own, later) if own.is_empty() => *self = later,
+            (Self::Numbers(numbers), Self::Numbers(more)) => numbers.extend(more),
+            (Self::Texts(numbering, codes), Self::Texts(own, more)) => {
+                let new_codes: Vec<u32> =
+                    own.into_texts().into_iter().map(|text| numbering.adopt(text)).collect();
+                codes.extend(more.iter().map(|&code| new_codes[code as usize]));
+            }
+            _ => *self = Self::Mixed,
+        }
+    }
+
+    fn is_empty(&self) -> bool {
+        match self {
+            Self::Numbers(numbers) => numbers.is_empty(),
+            Self::Texts(_, codes) => codes.is_empty(),
+            Self::Mixed => false,
+        }
+    }
+
+    pub fn into_cells(self) -> Option<Cells> {
+        match self {
+            Self::Numbers(mut numbers) => {
+                numbers.shrink_to_fit();
+                Some(Cells::Numbers(numbers))
+            }
+            Self::Texts(numbering, codes) => {
+                Some(Cells::Texts(Texts { distinct: numbering.into_texts(), codes }))
+            }
+            Self::Mixed => None,
+        }
+    }
 }
 
 /// A number that needs no thought, or NaN for a missing one.
-#[inline]
+#[inline(always)]
 fn plain_number(field: &str, conventions: &Conventions) -> Option<f64> {
     let text = field.trim_ascii();
     if text.is_empty() || conventions.na.iter().any(|na| na == text) {
         return Some(f64::NAN);
     }
-    match text.parse::<f64>() {
-        Ok(_)
-            if is_code(text)
-                || (conventions.decimal.is_some_and(|mark| mark != Decimal::Point)
-                    && text.contains('.')) =>
-        {
-            None
-        }
-        // `-999` as a marker also covers `-999.0`.
-        Ok(number) => Some(if conventions.is_missing_number(number) { f64::NAN } else { number }),
+    let point_is_in_doubt = conventions.decimal.is_some_and(|mark| mark != Decimal::Point);
+    match fast_float2::parse::<f64, _>(text) {
+        Ok(_) if is_code(text) || (point_is_in_doubt && text.contains('.')) => None,
+        Ok(number) => Some(conventions.unless_missing(number)),
         Err(_) => is_missing_marker(text).then_some(f64::NAN),
-    }
-}
-
-/// One pass, and a second for the columns that turn out to mix numbers and text.
-pub(super) fn read(
-    records: &Records,
-    requests: Vec<Request>,
-    conventions: &Conventions,
-    workers: &Workers,
-) -> Result<(Vec<Cells>, Rows)> {
-    let (mut columns, rows) = read_once(records, &requests, conventions, workers)?;
-    let mixed = requests.iter().zip(&columns).filter(|(_, cells)| cells.is_none());
-    let again: Vec<Request> =
-        mixed.map(|(&request, _)| Request { as_text: true, ..request }).collect();
-    if !again.is_empty() {
-        let (texts, _) = read_once(records, &again, conventions, workers)?;
-        columns
-            .iter_mut()
-            .filter(|cells| cells.is_none())
-            .zip(texts)
-            .for_each(|(cells, texts)| *cells = texts);
-    }
-    Ok((columns.into_iter().flatten().collect(), rows))
-}
-
-fn read_once(
-    records: &Records,
-    requests: &[Request],
-    conventions: &Conventions,
-    workers: &Workers,
-) -> Result<(Vec<Option<Cells>>, Rows)> {
-    let new_part = |request: &Request| {
-        if request.as_text {
-            Part::Texts(Numbering::default(), Vec::new())
-        } else {
-            Part::Numbers(Vec::new())
-        }
-    };
-    let (parts, rows) = records.read(
-        workers,
-        || requests.iter().map(new_part).collect::<Vec<Part>>(),
-        |parts, record| {
-            parts.iter_mut().zip(requests).for_each(|(part, request)| {
-                part.push(record.get(request.position).map_or("", unquote), conventions)
-            })
-        },
-    )?;
-    let mut by_part: Vec<_> = parts.into_iter().map(Vec::into_iter).collect();
-    let by_column =
-        requests.iter().map(|_| by_part.iter_mut().filter_map(Iterator::next).collect());
-    Ok((workers.map(by_column, join)?, rows))
-}
-
-fn join(parts: Vec<Part>) -> Option<Cells> {
-    let joined = parts.into_iter().reduce(|joined, part| match (joined, part) {
-        (Part::Numbers(mut numbers), Part::Numbers(more)) => {
-            numbers.reserve_exact(more.len());
-            numbers.extend(more);
-            Part::Numbers(numbers)
-        }
-        (Part::Texts(mut numbering, mut codes), Part::Texts(own, more)) => {
-            let new_codes: Vec<u32> =
-                own.into_texts().iter().map(|text| numbering.code(text)).collect();
-            codes.extend(more.iter().map(|&code| new_codes[code as usize]));
-            Part::Texts(numbering, codes)
-        }
-        _ => Part::Mixed,
-    });
-    match joined? {
-        Part::Numbers(numbers) => Some(Cells::Numbers(numbers)),
-        Part::Texts(numbering, codes) => {
-            Some(Cells::Texts(Texts { distinct: numbering.into_texts(), codes }))
-        }
-        Part::Mixed => None,
     }
 }

@@ -3,28 +3,34 @@
 use shulin::{Column, LevelOrder, count_of};
 
 use super::cells::{Cells, Texts};
-use super::spelling::{Spelling, is_code, is_decorated_number, is_missing_marker};
-use super::{Conventions, Decimal, Declared, Wanted};
+use super::source::Stored;
+use super::spelling::{Spelling, is_any_number, is_code, is_missing_marker};
+use super::wanted::Wanted;
+use super::{Conventions, Decimal, Declared};
 use crate::error::{Error, Result, shell_word};
+
+const MOST_CELL_BYTES: usize = 10_000_000;
 
 /// What a column showed about how its source writes things.
 pub(super) enum Finding {
     Nothing,
-    DecimalCommas,
-    /// The column's name, and the pattern of its dates.
-    DatePattern(String, String),
+    /// Its numbers can have only this decimal mark.
+    Mark(Decimal),
+    DatePattern(String),
 }
 
 pub(super) fn interpret(
-    wanted: Wanted,
+    wanted: &Wanted,
     cells: Cells,
     conventions: &Conventions,
     lines: &[u64],
 ) -> Result<(Column<'static>, Finding)> {
+    let name = &wanted.name;
     let Texts { mut distinct, codes } = match cells {
-        Cells::Numbers(numbers) => {
-            return Ok((Column::numeric(wanted.name, numbers), Finding::Nothing));
+        Cells::Numbers(seconds) if wanted.stored == Stored::Time => {
+            return Ok((Column::time(name, seconds), Finding::Nothing));
         }
+        Cells::Numbers(numbers) => return Ok((Column::numeric(name, numbers), Finding::Nothing)),
         Cells::Texts(texts) => texts,
     };
     for text in &mut distinct {
@@ -40,38 +46,47 @@ pub(super) fn interpret(
         };
         let is_missing =
             conventions.na.iter().any(|na| na == trimmed) || listed.is_some_and(is_gap);
-        *text = if is_missing { String::new() } else { trimmed.to_owned() };
+        if is_missing || trimmed.len() < text.len() {
+            *text = if is_missing { String::new() } else { trimmed.to_owned() };
+        }
     }
+    let decimal = wanted.decimal.or(conventions.decimal);
     let column =
-        TextColumn { name: &wanted.name, distinct: &distinct, codes: &codes, conventions, lines };
+        TextColumn { name, distinct: &distinct, codes: &codes, conventions, decimal, lines };
+    if let Some(long) = distinct.iter().position(|text| text.len() > MOST_CELL_BYTES) {
+        let remedy = "shorten it, or leave the column out with `ignore`";
+        return Err(column.error_at(long, Error::new("this cell is longer than 10 MB", remedy)));
+    }
     let reading = match &wanted.declared {
         Some(Declared::Numeric) => Some(column.require(Quantity::Number)?),
         Some(Declared::Time) => Some(column.require(Quantity::Time)?),
         Some(_) => None,
+        None if matches!(wanted.stored, Stored::Categories | Stored::OrderedCategories) => None,
         None => column.infer()?,
     };
-    let Some(Reading { spelling, values }) = reading else {
-        let column = Column::from_codes(wanted.name, distinct, codes, LevelOrder::Arbitrary);
-        let Some(Declared::Ordered(order)) = wanted.declared else {
+    let Some(Reading { spelling, values, is_sole }) = reading else {
+        let order = match (&wanted.declared, wanted.stored) {
+            (None, Stored::OrderedCategories) => LevelOrder::Ordered,
+            _ => LevelOrder::Arbitrary,
+        };
+        let column = Column::from_codes(name, distinct, codes, order);
+        let Some(Declared::Ordered(order)) = &wanted.declared else {
             return Ok((column, Finding::Nothing));
         };
         return Ok((
-            column.ordered(&order).map_err(|error| Error::at_lines(error, lines))?,
+            column.ordered(order).map_err(|error| Error::at_lines(error, lines))?,
             Finding::Nothing,
         ));
     };
     let cells: Vec<f64> =
         codes.iter().map(|&code| values[code as usize].unwrap_or(f64::NAN)).collect();
     Ok(match spelling {
-        Spelling::Number(Decimal::Comma) => {
-            (Column::numeric(wanted.name, cells), Finding::DecimalCommas)
+        Spelling::Number(mark) if is_sole => (Column::numeric(name, cells), Finding::Mark(mark)),
+        Spelling::Number(_) => (Column::numeric(name, cells), Finding::Nothing),
+        Spelling::IsoTime => (Column::time(name, cells), Finding::Nothing),
+        Spelling::Time(pattern) => {
+            (Column::time(name, cells), Finding::DatePattern(pattern.into()))
         }
-        Spelling::Number(_) => (Column::numeric(wanted.name, cells), Finding::Nothing),
-        Spelling::IsoTime => (Column::time(wanted.name, cells), Finding::Nothing),
-        Spelling::Time(pattern) => (
-            Column::time(&wanted.name, cells),
-            Finding::DatePattern(wanted.name.clone(), pattern.into()),
-        ),
     })
 }
 
@@ -86,6 +101,7 @@ struct TextColumn<'t, 'c> {
     distinct: &'t [String],
     codes: &'t [u32],
     conventions: &'c Conventions,
+    decimal: Option<Decimal>,
     lines: &'t [u64],
 }
 
@@ -93,6 +109,8 @@ struct Reading<'c> {
     spelling: Spelling<'c>,
     /// The value of each distinct text: NaN if it is missing, `None` if it is unreadable.
     values: Vec<Option<f64>>,
+    /// Whether no other spelling fits.
+    is_sole: bool,
 }
 
 impl<'c> TextColumn<'_, 'c> {
@@ -110,9 +128,7 @@ impl<'c> TextColumn<'_, 'c> {
             for ((text, value), &count) in self.distinct.iter().zip(&first.values).zip(&counts) {
                 match value {
                     _ if is_gap(text) => {}
-                    None if quantity == Quantity::Time || !is_decorated_number(text) => {
-                        strays.add(count)
-                    }
+                    None if quantity == Quantity::Time || !is_any_number(text) => strays.add(count),
                     _ => fitting.add(count),
                 }
             }
@@ -142,7 +158,7 @@ impl<'c> TextColumn<'_, 'c> {
 
     fn spellings(&self, quantity: Quantity) -> Vec<Spelling<'c>> {
         match quantity {
-            Quantity::Number => Spelling::of_numbers(self.conventions),
+            Quantity::Number => Spelling::of_numbers(self.decimal),
             Quantity::Time => Spelling::of_times(self.conventions.date_pattern(self.name)),
         }
     }
@@ -150,10 +166,9 @@ impl<'c> TextColumn<'_, 'c> {
     fn read(&self, spelling: Spelling<'c>) -> Reading<'c> {
         let value = |text: &String| match spelling.read(text) {
             _ if is_gap(text) => Some(f64::NAN),
-            Some(value) if self.conventions.is_missing_number(value) => Some(f64::NAN),
-            value => value,
+            value => value.map(|value| self.conventions.unless_missing(value)),
         };
-        Reading { spelling, values: self.distinct.iter().map(value).collect() }
+        Reading { spelling, values: self.distinct.iter().map(value).collect(), is_sole: false }
     }
 
     /// The readings that leave the fewest texts unread. Spellings that fit none of the first texts
@@ -164,7 +179,7 @@ impl<'c> TextColumn<'_, 'c> {
         let is_promising = |spelling: &Spelling| {
             let fits = |text: &String| {
                 spelling.read(text).is_some()
-                    || (quantity == Quantity::Number && is_decorated_number(text))
+                    || (quantity == Quantity::Number && is_any_number(text))
             };
             sample().next().is_none() || sample().any(fits)
         };
@@ -182,7 +197,7 @@ impl<'c> TextColumn<'_, 'c> {
     }
 
     fn settle(&self, quantity: Quantity, mut readings: Vec<Reading<'c>>) -> Result<Reading<'c>> {
-        let Reading { spelling, values } = &readings[0];
+        let Reading { spelling, values, .. } = &readings[0];
         if let Some(stray) = values.iter().position(Option::is_none) {
             return Err(self.refuse_stray(quantity, stray, values));
         }
@@ -211,7 +226,7 @@ impl<'c> TextColumn<'_, 'c> {
                     "write the year in full, give a `date_format` such as %d/%m/%y for 1969 to 2068, or declare the column `nominal`",
                 )
             }
-            None => return Ok(readings.swap_remove(0)),
+            None => return Ok(Reading { is_sole: readings.len() == 1, ..readings.swap_remove(0) }),
         };
         Err(self.error_at(
             unclear,
@@ -220,7 +235,7 @@ impl<'c> TextColumn<'_, 'c> {
     }
 
     fn refuse_stray(&self, quantity: Quantity, stray: usize, values: &[Option<f64>]) -> Error {
-        let text = &self.distinct[stray];
+        let text = &quotable(&self.distinct[stray]);
         let (expected, other_way) = match (quantity, self.conventions.date_pattern(self.name)) {
             (Quantity::Number, _) => ("a number".into(), ""),
             (Quantity::Time, None) => ("a date".into(), "give a `date_format`, "),
@@ -236,11 +251,14 @@ impl<'c> TextColumn<'_, 'c> {
                 format!("{text:?} is not {expected}, but {} are", count_of(others, "other value"))
             }
         };
-        let is_at_an_end = [self.codes.first(), self.codes.last()].contains(&Some(&(stray as u32)));
-        let hint = if is_at_an_end {
-            "remove the row if it holds titles, units or totals; else "
-        } else {
-            ""
+        let hint = match self.codes.iter().position(|&code| code as usize == stray) {
+            Some(0) => {
+                "if the row holds units, pass over it with `skip_first` 1, and if it holds the column names, over the lines above with `skip` N; else "
+            }
+            Some(row) if row + 1 == self.codes.len() => {
+                "if the row holds totals or a note, pass over it with `skip_last` 1; else "
+            }
+            _ => "",
         };
         let (text, name) = (shell_word(text), shell_word(self.name));
         let remedy = format!(
@@ -251,8 +269,15 @@ impl<'c> TextColumn<'_, 'c> {
 
     fn error_at(&self, text: usize, error: Error) -> Error {
         let row = self.codes.iter().position(|&code| code as usize == text).unwrap_or(0);
-        error.at_line(self.lines[row]).in_column(self.name)
+        Error { line: self.lines.get(row).copied(), ..error.in_column(self.name) }
     }
+}
+
+/// The start of a cell, for a message.
+fn quotable(text: &str) -> String {
+    text.char_indices()
+        .nth(100)
+        .map_or_else(|| text.into(), |(end, _)| format!("{}…", &text[..end]))
 }
 
 fn is_gap(text: &str) -> bool {

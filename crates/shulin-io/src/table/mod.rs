@@ -1,25 +1,35 @@
-//! Reads CSV files into tables.
+//! Reads tables from CSV, Parquet and Excel files.
+//!
+//! A `source` hands over a batch of raw `cells` at a time, `meaning` decides what each column
+//! holds, and `batches` drives both: once for a whole table, or batch by batch.
 
+mod batches;
 mod cells;
 mod meaning;
-mod records;
+mod parquet;
+mod schema_file;
+mod source;
 mod spelling;
+mod text;
+mod totals;
+mod wanted;
+mod workbook;
 
 use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use cells::{Cells, Request};
-use meaning::Finding;
-use records::Records;
+pub use batches::Batches;
 use serde::{Deserialize, Serialize};
-use shulin::{Kind, NameIndex, Runtime, Table, Workers};
+use shulin::{Runtime, Table};
+use source::Place;
 
 use crate::error::{Error, Result};
 use crate::model::Model;
 
-/// Reads a CSV or TSV file, working out what each column holds. See [`CsvReader`] for options.
+/// Reads a CSV, TSV, Parquet or Excel file, working out what each column holds. The path `-` is
+/// standard input. See [`TableReader`] for options.
 pub fn read_table(path: impl AsRef<Path>) -> Result<Table<'static>> {
-    Ok(CsvReader::default().read(path)?.table)
+    Ok(TableReader::default().read(path)?.table)
 }
 
 /// How to read a column, instead of working it out.
@@ -33,6 +43,8 @@ pub enum Declared {
     Nominal,
     /// As these levels, lowest first.
     Ordered(Vec<String>),
+    /// Not at all: the table does not have it.
+    Ignored,
 }
 
 /// Whether a file's targets are read beside a model's features.
@@ -74,40 +86,79 @@ pub struct Conventions {
     pub date_formats: BTreeMap<String, String>,
 }
 
-/// Options for reading a CSV file.
+/// Where in a file its table lies. By default all of this is worked out.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Layout {
+    /// A WHATWG label such as `gbk`; by default UTF-8, or what a byte-order mark says.
+    pub encoding: Option<String>,
+    /// The ASCII character between fields.
+    pub delimiter: Option<char>,
+    /// A workbook's sheet: its name, or its number from 1.
+    pub sheet: Option<String>,
+    /// The lines above the column names.
+    pub skip: Option<usize>,
+    /// The rows below the column names that are no data, such as units.
+    pub skip_first: Option<usize>,
+    /// The lines at the end that are no data, such as totals. Zero says that the last row is data.
+    pub skip_last: Option<usize>,
+}
+
+/// Options for reading a table.
+///
+/// ```
+/// use shulin_io::{Declared, TableReader};
+///
+/// # std::env::set_current_dir("../..")?;
+/// let mut reader = TableReader::default();
+/// reader.declared = vec![("Month".into(), Declared::Nominal), ("Day".into(), Declared::Ignored)];
+/// let table = reader.read("data/airquality.csv")?.table;
+/// assert_eq!((table.width(), table.kind(4).name()), (5, "nominal"));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Debug, Default)]
-pub struct CsvReader {
+pub struct TableReader {
     /// Columns whose kind is given, by name.
     pub declared: Vec<(String, Declared)>,
-    /// Kinds that follow from a column's role, for columns that are not in `declared`.
+    /// Kinds for columns that are not in `declared`; a column's first entry counts.
     pub defaults: Vec<(String, Declared)>,
     /// What cells mean.
     pub conventions: Conventions,
-    /// A WHATWG label such as `gbk`; by default UTF-8, or what a byte-order mark says.
-    pub encoding: Option<String>,
-    /// By default it is detected.
-    pub delimiter: Option<u8>,
-    /// Columns whose text is also wanted as it stands, in [`CsvFile::kept`].
+    /// Where the table lies.
+    pub layout: Layout,
+    /// Columns whose text is also wanted as it stands, in [`TableFile::kept`].
     pub keep: Vec<String>,
     /// Keep the text of every column that is read, in place of those.
     pub keep_all: bool,
+    /// About how much of the file is held at a time; by default 16 MiB.
+    pub batch_bytes: Option<usize>,
     /// The threads to read with.
     pub runtime: Runtime,
 }
 
 /// A table, and where its rows were in the file.
 #[non_exhaustive]
-pub struct CsvFile {
+pub struct TableFile {
     /// The data.
     pub table: Table<'static>,
-    /// The columns that [`CsvReader::keep`] named.
+    /// The columns that [`TableReader::keep`] named.
     pub kept: Vec<KeptColumn>,
+    /// The columns that were [`Declared::Ignored`].
+    pub ignored: Vec<String>,
     /// The conventions that were given, and what the file itself showed.
     pub conventions: Conventions,
-    /// What the reader left out.
-    pub notes: Vec<String>,
-    path: PathBuf,
+    /// What the reader left out or took for granted.
+    pub notes: Vec<Note>,
+    place: Place,
     lines: Vec<u64>,
+}
+
+/// Something that the reader did which the user should know.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Note {
+    /// What it did.
+    pub message: String,
+    /// How to have it otherwise, with options in backticks; may be empty.
+    pub remedy: &'static str,
 }
 
 /// A column's text, unchanged.
@@ -115,6 +166,8 @@ pub struct KeptColumn {
     /// Its name in the file.
     pub name: String,
     texts: cells::Texts,
+    /// Its type in a Parquet file, if the text can be turned back into that.
+    pub(crate) stored_as: Option<arrow_schema::DataType>,
 }
 
 impl KeptColumn {
@@ -124,45 +177,22 @@ impl KeptColumn {
     }
 }
 
-impl CsvFile {
+impl TableFile {
     /// Gives an engine error about this table its file and line.
     pub fn locate(&self, error: shulin::Error) -> Error {
-        Error::at_lines(error, &self.lines).in_file(&self.path)
+        self.place.blame(Error::at_lines(error, &self.lines))
+    }
+
+    /// The file's name, for messages.
+    pub fn path(&self) -> &Path {
+        &self.place.path
     }
 }
 
-/// A column of the file, and what to make of it.
-struct Wanted<'k> {
-    position: usize,
-    name: String,
-    declared: Option<Declared>,
-    /// The levels of a model's column.
-    known: Option<&'k [String]>,
-}
-
-impl CsvReader {
+impl TableReader {
     /// Reads every column.
-    pub fn read(&self, path: impl AsRef<Path>) -> Result<CsvFile> {
-        self.read_columns(path.as_ref(), &self.conventions, |names, index| {
-            let column = |(position, name): (usize, &String)| Wanted {
-                position,
-                name: name.clone(),
-                declared: None,
-                known: None,
-            };
-            let mut wanted: Vec<Wanted> = names.iter().enumerate().map(column).collect();
-            for (name, declared) in &self.declared {
-                let earlier = wanted[index.require(name)?].declared.replace(declared.clone());
-                if earlier.is_some_and(|earlier| earlier != *declared) {
-                    return Err(Error::new("it is declared as two kinds", "declare it once")
-                        .in_column(name));
-                }
-            }
-            for (name, declared) in &self.defaults {
-                wanted[index.require(name)?].declared.get_or_insert_with(|| declared.clone());
-            }
-            Ok(wanted)
-        })
+    pub fn read(&self, path: impl AsRef<Path>) -> Result<TableFile> {
+        Batches::open(self, path.as_ref(), None, true)?.read()
     }
 
     /// Reads only the model's features, each as it was read in training; nothing is guessed again.
@@ -172,137 +202,32 @@ impl CsvReader {
         path: impl AsRef<Path>,
         model: &Model,
         targets: Targets,
-    ) -> Result<CsvFile> {
-        let (schema, options) = (model.forest.schema(), model.forest.options());
-        let (given, stored) = (&self.conventions, &model.conventions);
-        let conventions = Conventions {
-            na: [given.na.as_slice(), &stored.na].concat(),
-            decimal: given.decimal.or(stored.decimal),
-            date_format: given.date_format.clone().or(stored.date_format.clone()),
-            date_formats: stored.date_formats.clone(),
-        };
-        self.read_columns(path.as_ref(), &conventions, |_, index| {
-            let is_present = |field: &shulin::Field| index.find(&field.name).is_some();
-            let with_targets = targets == Targets::Required
-                || targets == Targets::IfPresent
-                    && schema.targets().iter().chain(schema.event()).all(is_present);
-            let fields = schema.fields().take(if with_targets {
-                usize::MAX
-            } else {
-                schema.features().len()
-            });
-            let positions = index.require_all(fields.clone().map(|field| field.name.as_str()))?;
-            let mut wanted = Vec::new();
-            for (position, field) in positions.into_iter().zip(fields) {
-                let declared = match field.kind {
-                    Kind::Numeric => Declared::Numeric,
-                    Kind::Time => Declared::Time,
-                    Kind::Ordered(_) | Kind::Nominal(_) => Declared::Nominal,
-                };
-                wanted.push(Wanted {
-                    position,
-                    name: field.name.clone(),
-                    declared: Some(declared),
-                    known: field.kind.levels(),
-                });
-            }
-            let roles = [
-                (&options.weight, Declared::Numeric),
-                (&options.strata, Declared::Nominal),
-                (&options.group, Declared::Nominal),
-            ];
-            for (name, declared) in roles.into_iter().filter(|_| with_targets) {
-                let found = name.as_ref().and_then(|name| Some((name.clone(), index.find(name)?)));
-                if let Some((name, position)) =
-                    found.filter(|found| wanted.iter().all(|other| other.position != found.1))
-                {
-                    wanted.push(Wanted { position, name, declared: Some(declared), known: None });
-                }
-            }
-            Ok(wanted)
-        })
+    ) -> Result<TableFile> {
+        Batches::open(self, path.as_ref(), Some((model, targets)), true)?.read()
     }
 
-    fn read_columns<'k>(
-        &self,
-        path: &Path,
-        conventions: &Conventions,
-        choose: impl Fn(&[String], &NameIndex) -> Result<Vec<Wanted<'k>>>,
-    ) -> Result<CsvFile> {
-        let bytes = std::fs::read(path).map_err(|cause| Error::reading(cause, path))?;
-        let read = |conventions: &Conventions| {
-            let text = records::decode(&bytes, self.encoding.as_deref())?;
-            let records = Records::new(&text, self.delimiter)?;
-            let index = NameIndex::new(records.names.iter().map(Into::into).collect());
-            let wanted = choose(&records.names, &index)?;
-            let kept: Vec<usize> = if self.keep_all {
-                wanted.iter().map(|own| own.position).collect()
-            } else {
-                self.keep.iter().map(|name| index.require(name)).collect::<shulin::Result<_>>()?
-            };
-            let request = |wanted: &Wanted| Request {
-                position: wanted.position,
-                as_text: wanted
-                    .declared
-                    .as_ref()
-                    .is_some_and(|declared| *declared != Declared::Numeric),
-            };
-            let requests = wanted
-                .iter()
-                .map(request)
-                .chain(kept.iter().map(|&position| Request { position, as_text: true }));
-
-            let workers = Workers::start(&self.runtime, records.useful_threads())?;
-            let (mut cells, rows) =
-                cells::read(&records, requests.collect(), conventions, &workers)?;
-            let kept = kept.into_iter().zip(cells.split_off(wanted.len())).filter_map(
-                |(position, cells)| match cells {
-                    Cells::Texts(texts) => {
-                        Some(KeptColumn { name: records.names[position].clone(), texts })
-                    }
-                    Cells::Numbers(_) => None,
-                },
-            );
-            // A trailing separator makes a column with neither a name nor a value.
-            let present = wanted.into_iter().zip(cells).filter(|(wanted, cells)| {
-                !(records.is_unnamed(wanted.position)
-                    && wanted.declared.is_none()
-                    && cells.is_blank())
-            });
-            let columns = workers.map(present, |(wanted, cells)| {
-                meaning::interpret(wanted, cells, conventions, &rows.lines)
-            })?;
-            let (columns, findings): (Vec<_>, Vec<Finding>) =
-                columns.into_iter().collect::<Result<_>>()?;
-            let (mut conventions, mut has_decimal_commas) = (conventions.clone(), false);
-            for finding in findings {
-                match finding {
-                    Finding::Nothing => {}
-                    Finding::DecimalCommas => has_decimal_commas = true,
-                    Finding::DatePattern(column, pattern) => {
-                        _ = conventions.date_formats.insert(column, pattern)
-                    }
-                }
-            }
-            let file = CsvFile {
-                table: Table::new(columns)?,
-                kept: kept.collect(),
-                conventions,
-                notes: rows.notes(),
-                path: path.into(),
-                lines: rows.lines,
-            };
-            Ok((file, has_decimal_commas))
-        };
-        let file =
-            read(conventions).and_then(|(file, has_decimal_commas)| match conventions.decimal {
-                None if has_decimal_commas => Ok(read(&Conventions {
-                    decimal: Some(Decimal::Either),
-                    ..conventions.clone()
-                })?
-                .0),
-                _ => Ok(file),
-            });
-        file.map_err(|error: Error| error.in_file(path))
+    /// The model's features, some rows at a time, in memory that does not grow with the file.
+    /// There is at least one batch.
+    ///
+    /// ```
+    /// use shulin::{Forest, Target};
+    /// use shulin_io::{Model, TableReader, read_table};
+    ///
+    /// # std::env::set_current_dir("../..")?;
+    /// let table = read_table("data/iris.csv")?;
+    /// let model = Model::from(Forest::builder().trees(20).fit(&table, Target::column("Species"))?);
+    /// let mut rows = 0;
+    /// for batch in TableReader::default().batches_for("data/iris.csv", &model)? {
+    ///     rows += model.forest.predict(&batch?.table)?.rows();
+    /// }
+    /// assert_eq!(rows, 150);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    pub fn batches_for<'r>(
+        &'r self,
+        path: impl AsRef<Path>,
+        model: &'r Model,
+    ) -> Result<Batches<'r>> {
+        Batches::open(self, path.as_ref(), Some((model, Targets::Unread)), false)
     }
 }

@@ -27,9 +27,10 @@ impl Conventions {
         self.date_format.as_ref().or(self.date_formats.get(column)).map(String::as_str)
     }
 
+    /// `-999` as a marker also covers `-999.0`.
     #[inline]
-    pub(super) fn is_missing_number(&self, number: f64) -> bool {
-        self.na.iter().any(|na| na.parse() == Ok(number))
+    pub(super) fn unless_missing(&self, number: f64) -> f64 {
+        if self.na.iter().any(|na| na.parse() == Ok(number)) { f64::NAN } else { number }
     }
 }
 
@@ -66,8 +67,8 @@ const DATE_PATTERNS: [&str; 19] = [
 const TIME_PATTERNS: [&str; 5] = ["", " %H:%M", " %H:%M:%S%.f", " %I:%M %p", " %I:%M:%S %p"];
 
 impl<'c> Spelling<'c> {
-    pub fn of_numbers(conventions: &Conventions) -> Vec<Self> {
-        match conventions.decimal {
+    pub fn of_numbers(decimal: Option<Decimal>) -> Vec<Self> {
+        match decimal {
             None | Some(Decimal::Either) => {
                 vec![Self::Number(Decimal::Point), Self::Number(Decimal::Comma)]
             }
@@ -132,11 +133,10 @@ fn read_number(text: &str, decimal: Decimal) -> Option<f64> {
         .then(|| format!("{}{point}{fraction}", groups.concat()).parse().ok())?
 }
 
-/// Whether a text is a number with a currency or percent sign.
-pub(super) fn is_decorated_number(text: &str) -> bool {
+/// Whether a text is a number with either decimal mark, and perhaps a currency or percent sign.
+pub(super) fn is_any_number(text: &str) -> bool {
     let bare = text.replace(['$', '€', '£', '¥', '￥', '%'], "");
-    bare.len() < text.len()
-        && [Decimal::Point, Decimal::Comma]
-            .into_iter()
-            .any(|decimal| read_number(bare.trim(), decimal).is_some())
+    [Decimal::Point, Decimal::Comma]
+        .into_iter()
+        .any(|decimal| read_number(bare.trim(), decimal).is_some())
 }

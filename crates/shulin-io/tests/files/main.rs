@@ -1,4 +1,6 @@
 //! Reading tables, and storing models.
 
+mod formats;
+mod layout;
 mod model;
 mod table;

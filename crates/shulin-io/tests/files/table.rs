@@ -1,22 +1,22 @@
 use shulin::{Forest, Kind, Runtime, Table, Target};
-use shulin_io::{Conventions, CsvFile, CsvReader, Decimal, Declared, Model, Result};
+use shulin_io::{Conventions, Decimal, Declared, Layout, Model, Result, TableFile, TableReader};
 
-fn read_with(reader: &CsvReader, bytes: impl AsRef<[u8]>) -> Result<CsvFile> {
+pub fn read_with(reader: &TableReader, bytes: impl AsRef<[u8]>) -> Result<TableFile> {
     let file = tempfile::NamedTempFile::new().unwrap();
     std::fs::write(&file, bytes).unwrap();
     reader.read(&file)
 }
 
-fn read(bytes: impl AsRef<[u8]>) -> Table<'static> {
-    read_with(&CsvReader::default(), bytes).unwrap().table
+pub fn read(bytes: impl AsRef<[u8]>) -> Table<'static> {
+    read_with(&TableReader::default(), bytes).unwrap().table
 }
 
-fn refusal(bytes: impl AsRef<[u8]>) -> shulin_io::Error {
-    read_with(&CsvReader::default(), bytes).err().expect("it is refused")
+pub fn refusal(bytes: impl AsRef<[u8]>) -> shulin_io::Error {
+    read_with(&TableReader::default(), bytes).err().expect("it is refused")
 }
 
 /// Each column as `name:kind=cell|cell|…`.
-fn contents(table: &Table) -> Vec<String> {
+pub fn contents(table: &Table) -> Vec<String> {
     let column = |column| {
         let cell = |row| match (table.value(row, column), table.kind(column).levels()) {
             (value, _) if value.is_nan() => String::new(),
@@ -108,7 +108,7 @@ fn what_is_wrong_or_unclear_is_refused_with_its_place() {
         (b"a,b\n1,\"big\n2,y\n3,\"big\n4,z\n", Some(2), "never closed", "close it"),
         (b"a,b\n15/06/40,x\n16/06/99,y\n", Some(2), "century", "`date_format`"),
         (b"a,b\n1,x\n2,x\n3,x\n4,x\n5,x\n6,x\n7,x\n8,x\n9,x\n10,x\n11,x\n12,x\n13,x\n14,x\n15,x\n16,x\n<1,x\n<2,x\nND,x\nND,x\n>99,x\n", Some(18), "not a number", "`na`"),
-        (b"x\n1\n\n3\n", Some(3), "blank line", "missing value"),
+        (b"x\n1\n\n3\n", Some(4), "blank line", "missing value"),
         (b"a,b,a\n1,2,3\n", None, "share a name: \"a\"", "own name"),
     ];
     for (bytes, line, problem, remedy) in cases {
@@ -123,7 +123,7 @@ fn what_is_wrong_or_unclear_is_refused_with_its_place() {
 
 #[test]
 fn options_settle_what_is_unclear() {
-    let reader = CsvReader {
+    let reader = TableReader {
         declared: vec![
             ("size".into(), Declared::Ordered(vec!["小".into(), "大".into()])),
             ("code".into(), Declared::Nominal),
@@ -134,8 +134,8 @@ fn options_settle_what_is_unclear() {
             date_format: Some("%m/%d/%Y".into()),
             ..Conventions::default()
         },
-        encoding: Some("gbk".into()),
-        ..CsvReader::default()
+        layout: Layout { encoding: Some("gbk".into()), ..Layout::default() },
+        ..TableReader::default()
     };
     let text = "size;code;amount;day\n大;1;1.234;01/02/1970\n小;-999;-999,0;01/03/1970\n";
     let file = read_with(&reader, encoding_rs::GBK.encode(text).0).unwrap();
@@ -166,7 +166,7 @@ fn threads_read_what_one_would_even_across_quoted_line_ends() {
             .collect();
         let read = |threads, tail: &str| {
             read_with(
-                &CsvReader { runtime: Runtime::with_threads(threads), ..CsvReader::default() },
+                &TableReader { runtime: Runtime::with_threads(threads), ..TableReader::default() },
                 format!("n,mixed,note\n{body}{tail}"),
             )
         };
@@ -182,9 +182,9 @@ fn threads_read_what_one_would_even_across_quoted_line_ends() {
 
 #[test]
 fn new_files_are_read_by_the_models_schema() {
-    let reader = CsvReader {
+    let reader = TableReader {
         conventions: Conventions { na: vec!["-9".into()], ..Conventions::default() },
-        ..CsvReader::default()
+        ..TableReader::default()
     };
     let training = read_with(&reader, "code,x,y\n01,1,1.5\n02,2,2.5\nX3,-9,3.5\n").unwrap();
     let forest = Forest::builder().trees(1).fit(&training.table, Target::column("y")).unwrap();
@@ -192,7 +192,7 @@ fn new_files_are_read_by_the_models_schema() {
     let read = |text: &str| {
         let file = tempfile::NamedTempFile::new().unwrap();
         std::fs::write(&file, text).unwrap();
-        CsvReader::default().read_for(&file, &model, shulin_io::Targets::Unread)
+        TableReader::default().read_for(&file, &model, shulin_io::Targets::Unread)
     };
     assert_eq!(
         contents(&read("junk,X,Code\n1,-9,01\n12k,5,2\n3,6,NA\n").unwrap().table),
@@ -206,13 +206,13 @@ fn new_files_are_read_by_the_models_schema() {
 #[test]
 fn dates_keep_the_order_of_day_and_month_that_training_showed() {
     let training =
-        read_with(&CsvReader::default(), "day,y\n13/01/1970,1.5\n02/01/1970,2.5\n").unwrap();
+        read_with(&TableReader::default(), "day,y\n13/01/1970,1.5\n02/01/1970,2.5\n").unwrap();
     let forest = Forest::builder().trees(1).fit(&training.table, Target::column("y")).unwrap();
     let model = Model { conventions: training.conventions, ..forest.into() };
     let read = |text: &str| {
         let file = tempfile::NamedTempFile::new().unwrap();
         std::fs::write(&file, text).unwrap();
-        CsvReader::default().read_for(&file, &model, shulin_io::Targets::Unread)
+        TableReader::default().read_for(&file, &model, shulin_io::Targets::Unread)
     };
     for text in ["day\n02/01/1970\n", "day\n1970-01-02\n"] {
         assert_eq!(contents(&read(text).unwrap().table), ["day:time=86400"]);

@@ -29,6 +29,16 @@ pub(crate) struct Unseen {
     pub texts: Vec<String>,
 }
 
+impl Unseen {
+    pub fn warning(&self, column: &str) -> Option<Warning> {
+        (self.cells > 0).then(|| {
+            let (cells, texts) = (count_of(self.cells, "cell"), quote_some(self.texts.iter().map(String::as_str)));
+            let message = format!("column {column:?}: {cells} with a level not seen in training, treated as missing: {texts}");
+            Warning::new(WarningKind::UnseenLevels, message, "")
+        })
+    }
+}
+
 impl<'t> BoundColumn<'t> {
     /// A column in its own terms.
     pub fn of(table: &'t Table, column: usize) -> Self {
@@ -226,17 +236,7 @@ impl<'t> Features<'t> {
         let mut columns = Vec::with_capacity(fields.len());
         for (&position, field) in positions.iter().zip(fields) {
             let (column, unseen) = BoundColumn::bind(table, position, field)?;
-            if unseen.cells > 0 {
-                let (cells, texts) = (
-                    count_of(unseen.cells, "cell"),
-                    quote_some(unseen.texts.iter().map(String::as_str)),
-                );
-                let message = format!(
-                    "column {:?}: {cells} with a level not seen in training, treated as missing: {texts}",
-                    field.name
-                );
-                warnings.push(Warning::new(WarningKind::UnseenLevels, message, ""));
-            }
+            warnings.extend(unseen.warning(&field.name));
             columns.push(column);
         }
         let matrix =
@@ -297,13 +297,18 @@ fn run_of_one_matrix<'t>(columns: &[BoundColumn<'t>]) -> Option<(&'t Matrix<'t>,
     columns.iter().zip(first..).all(is_next).then_some((matrix, first..first + columns.len()))
 }
 
-/// Gives every zero and every NaN one bit pattern, then hashes the values.
 #[inline(always)]
 pub(crate) fn hash_values(values: &mut [f64]) -> u64 {
+    XxHash3_64::oneshot(canonical_bytes(values))
+}
+
+/// Gives every zero and every NaN one bit pattern.
+#[inline(always)]
+pub(crate) fn canonical_bytes(values: &mut [f64]) -> &[u8] {
     for value in values.iter_mut() {
         *value = if value.is_nan() { f64::NAN } else { *value + 0.0 };
     }
-    XxHash3_64::oneshot(bytemuck::cast_slice(values))
+    bytemuck::cast_slice(values)
 }
 
 pub(crate) fn combine_hashes(hashes: impl IntoIterator<Item = u64>) -> u64 {

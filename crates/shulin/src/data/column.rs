@@ -208,13 +208,18 @@ fn sort_levels(levels: &mut [&str]) {
     }
 }
 
-/// The form in which names and levels are compared: trimmed, with accents composed (NFC), and with
-/// a plain space for a non-breaking one.
+/// The form in which names and levels are compared: trimmed, with accents composed (NFC), with a
+/// plain space for a non-breaking one, and with a line feed for any line end.
 pub fn clean_text(text: &str) -> Cow<'_, str> {
     const NO_BREAK: [char; 2] = ['\u{a0}', '\u{202f}'];
     let text = text.trim();
-    if text.is_ascii() || (is_nfc(text) && !text.contains(NO_BREAK)) {
+    if !text.contains('\r') && (text.is_ascii() || (is_nfc(text) && !text.contains(NO_BREAK))) {
         return text.into();
     }
-    text.replace(NO_BREAK, " ").nfc().collect::<String>().into()
+    text.replace(NO_BREAK, " ")
+        .replace("\r\n", "\n")
+        .replace('\r', "\n")
+        .nfc()
+        .collect::<String>()
+        .into()
 }

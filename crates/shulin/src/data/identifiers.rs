@@ -31,7 +31,7 @@ impl Identifier {
 }
 
 /// The columns that look like row identifiers: text that never repeats, or whole numbers that
-/// only rise under a name such as `id`, `customer_id` or none.
+/// never do under a name such as `id`, `customer_id` or none.
 pub fn find_identifiers(table: &Table) -> Vec<Identifier> {
     let rows = table.rows();
     if rows < FEWEST_ROWS {
@@ -48,11 +48,12 @@ pub fn find_identifiers(table: &Table) -> Vec<Identifier> {
                 values.all(is_new).then_some("no two rows share its text")
             }
             Kind::Numeric if is_named_like_an_identifier(&table.name(column)) => {
-                let mut last = f64::NEG_INFINITY;
-                let rises = |value: f64| {
-                    value.fract() == 0.0 && std::mem::replace(&mut last, value) < value
-                };
-                values.all(rises).then_some("it counts the rows")
+                // Shuffling a sorted table's rows leaves their numbers as telling as before.
+                let mut numbers: Vec<f64> =
+                    values.take_while(|value| value.fract() == 0.0).collect();
+                numbers.sort_unstable_by(f64::total_cmp);
+                numbers.dedup();
+                (numbers.len() == rows).then_some("it counts the rows")
             }
             _ => None,
         }

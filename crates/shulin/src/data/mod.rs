@@ -20,7 +20,7 @@ mod table;
 mod truth;
 
 pub(crate) use bag::{Bag, Portion};
-pub(crate) use bind::{BoundColumn, Features, combine_hashes};
+pub(crate) use bind::{BoundColumn, Features, Unseen, canonical_bytes, combine_hashes};
 pub(crate) use codes::{Codes, FeatureCodes, GAP, Need, RowIds, SparseCodes};
 pub use column::{Column, Kind, LevelOrder, clean_text};
 pub(crate) use doubts::doubts_about_levels;

@@ -8,6 +8,7 @@ use crate::options::Options;
 use crate::tree::Node;
 
 const MOST_ROWS: usize = 1 << 29;
+const MOST_LEVELS: usize = 1_000_000;
 const MOST_CLASSES: usize = 10_000;
 /// A target of this few different whole numbers is taken for class codes.
 const MOST_CODES: usize = 10;
@@ -79,6 +80,13 @@ impl Roles {
         };
         if let Some((problem, remedy)) = refusal {
             return Err(Error::data(problem, remedy));
+        }
+
+        let levels = |column: usize| table.kind(column).levels().map_or(0, <[String]>::len);
+        if let Some(&column) = positions.iter().find(|&&column| levels(column) > MOST_LEVELS) {
+            let problem = format!("it has {} levels, and the limit is 1,000,000", levels(column));
+            let remedy = "merge rare levels, or leave it out with `ignore`";
+            return Err(Error::data(problem, remedy).in_column(&table.name(column)));
         }
 
         let mut warnings = Vec::new();

@@ -4,7 +4,7 @@ use super::sample::{Sampler, Units};
 use super::weights::{apply_class_weights, class_totals, scale_to_counts};
 use super::{Fingerprint, Forest};
 use crate::data::{Codes, Features, NameIndex, Schema, Table, Task, Truth, combine_hashes};
-use crate::error::{Error, Result, quote_some};
+use crate::error::{Error, Result, Warning, WarningKind, quote_some};
 use crate::options::{Criterion, Options, Plan, Prune};
 use crate::runtime::Workers;
 
@@ -70,6 +70,15 @@ impl Forest {
         } else {
             self.check_supervised().and(Err(self.refuse_other_table("features")))
         }
+    }
+
+    pub(crate) fn warn_if_training(&self, rows: usize, fingerprint: u64) -> Option<Warning> {
+        let is_same =
+            rows == self.origin.table_rows() && self.origin.fingerprint?.features == fingerprint;
+        let message =
+            "these are the training rows, so the results look better than they would for new rows";
+        let remedy = if self.options.single_tree { "" } else { "for honest ones, use `oob`" };
+        is_same.then(|| Warning::new(WarningKind::TrainingData, message, remedy))
     }
 
     fn refuse_other_table(&self, what: &str) -> Error {

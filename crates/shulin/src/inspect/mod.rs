@@ -3,6 +3,7 @@
 mod effects;
 mod importance;
 mod impute;
+mod leaks;
 mod out_of_bag;
 mod proximity;
 mod shap;

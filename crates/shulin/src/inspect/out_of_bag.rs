@@ -1,7 +1,7 @@
 //! Out-of-bag scores.
 
 use crate::data::{Codes, Features, Table};
-use crate::error::{Result, Warning, WarningKind};
+use crate::error::{Result, Warning};
 use crate::forest::{Calibration, Forest};
 use crate::metrics::{Evaluation, MOST_BRIER_ROWS, Scores};
 use crate::predict::{Predictions, Scope};
@@ -51,19 +51,11 @@ impl Forest {
 
     /// A warning if these are the training rows, whose ordinary predictions flatter the forest.
     pub fn warn_of_training_rows(&self, table: &Table) -> Result<Option<Warning>> {
-        let Some(expected) =
-            self.origin().fingerprint.filter(|_| table.rows() == self.origin().table_rows())
-        else {
+        if table.rows() != self.origin().table_rows() {
             return Ok(None);
-        };
-        let found = Codes::fingerprint_of(
-            &Features::bind(table, self.schema())?,
-            &self.start_workers(table.rows())?,
-        )?;
-        let message =
-            "these are the training rows, so the results look better than they would for new rows";
-        let remedy = if self.options().single_tree { "" } else { "for honest ones, use `oob`" };
-        Ok((found == expected.features)
-            .then(|| Warning::new(WarningKind::TrainingData, message, remedy)))
+        }
+        let (features, workers) =
+            (Features::bind(table, self.schema())?, self.start_workers(table.rows())?);
+        Ok(self.warn_if_training(table.rows(), Codes::fingerprint_of(&features, &workers)?))
     }
 }

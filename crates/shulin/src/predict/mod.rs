@@ -9,6 +9,7 @@ mod predictions;
 mod survival;
 mod tally;
 mod walk;
+mod watch;
 
 pub(crate) use blocks::{Block, Blocks};
 pub use intervals::{ClassSets, Intervals};
@@ -19,6 +20,7 @@ pub use predictions::Predictions;
 pub use survival::{Reading, SurvivalPredictions};
 pub(crate) use tally::Tally;
 pub(crate) use walk::Walker;
+pub use watch::Watch;
 
 use crate::data::{Features, Table};
 use crate::error::Result;

@@ -49,6 +49,11 @@ impl Members {
         entries.map(|entry| (entry >> COUNT_BITS, entry % MOST_PER_ENTRY + 1))
     }
 
+    /// How many members all leaves have together.
+    pub fn count(&self) -> usize {
+        self.entries.len()
+    }
+
     pub(crate) fn leaves(&self) -> usize {
         self.ends.len()
     }

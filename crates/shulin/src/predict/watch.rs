@@ -1,0 +1,66 @@
+//! What is noticed about a table that comes in batches.
+
+use std::collections::BTreeSet;
+use std::hash::Hasher;
+
+use twox_hash::XxHash3_64;
+
+use crate::data::{BoundColumn, NameIndex, Table, Unseen, canonical_bytes, combine_hashes};
+use crate::error::{Result, Warning};
+use crate::forest::Forest;
+
+/// More texts are counted as cells, and not told apart.
+const MOST_TEXTS: usize = 1000;
+
+/// Gathers, over all batches, the warnings that each batch's predictions give of it alone: levels
+/// that training did not have. It also knows the training table again. Its memory does not grow.
+pub struct Watch<'f> {
+    forest: &'f Forest,
+    rows: usize,
+    hashes: Vec<XxHash3_64>,
+    unseen: Vec<(usize, BTreeSet<String>)>,
+}
+
+impl Forest {
+    /// Starts to watch the batches of one table, whose columns have names.
+    pub fn watch(&self) -> Watch<'_> {
+        let features = self.schema().features().len();
+        Watch {
+            forest: self,
+            rows: 0,
+            hashes: vec![XxHash3_64::new(); features],
+            unseen: vec![Default::default(); features],
+        }
+    }
+}
+
+impl Watch<'_> {
+    /// Takes in the next batch.
+    pub fn see(&mut self, batch: &Table) -> Result<()> {
+        let fields = self.forest.schema().features();
+        let positions = NameIndex::new(batch.names())
+            .require_all(fields.iter().map(|field| field.name.as_str()))?;
+        self.rows += batch.rows();
+        for (at, (position, field)) in positions.into_iter().zip(fields).enumerate() {
+            let (column, unseen) = BoundColumn::bind(batch, position, field)?;
+            let (cells, texts) = &mut self.unseen[at];
+            *cells += unseen.cells;
+            texts.extend(unseen.texts.into_iter().take(MOST_TEXTS.saturating_sub(texts.len())));
+            if self.rows <= self.forest.origin().table_rows() {
+                self.hashes[at].write(canonical_bytes(&mut column.to_vec(batch.rows())));
+            }
+        }
+        Ok(())
+    }
+
+    /// The warnings about all batches together.
+    pub fn warnings(self) -> Vec<Warning> {
+        let found = combine_hashes(self.hashes.iter().map(Hasher::finish));
+        let of_levels = self.forest.schema().features().iter().zip(self.unseen).filter_map(
+            |(field, (cells, texts))| {
+                Unseen { cells, texts: texts.into_iter().collect() }.warning(&field.name)
+            },
+        );
+        of_levels.chain(self.forest.warn_if_training(self.rows, found)).collect()
+    }
+}
