@@ -30,6 +30,8 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
         },
         layout: Layout {
             encoding: is_set(2).then(|| "gbk".into()),
+            // Sniffing is slow, and a library's.
+            delimiter: (batch % 16 != 0).then_some(if text.contains(&b';') { ';' } else { ',' }),
             skip: is_set(3).then_some(1),
             skip_first: is_set(4).then_some(1),
             skip_last: is_set(5).then_some(2),

@@ -38,6 +38,7 @@ from ._learning import UnsupervisedForest, impute, tune
 from ._load import load
 from ._log_rank import RandomSurvivalForest, SurvivalTree
 from ._native import __version__, instruction_set
+from ._report import Report
 from ._single import Steps
 from ._survival import concordance, kaplan_meier, log_rank, survival_target
 from ._tables import read_table
@@ -76,6 +77,7 @@ __all__ = [
     "RandomForestClassifier",
     "RandomForestRegressor",
     "RandomSurvivalForest",
+    "Report",
     "ShulinError",
     "ShulinWarning",
     "Steps",

@@ -92,8 +92,11 @@ def make_error(name: str, text: str) -> ShulinError:
 def warn_of(engine_warnings: list[tuple[str, str]]) -> None:
     categories = {"unseen_levels": UnseenLevelWarning, "never_out_of_bag": OutOfBagWarning}
     for kind, text in engine_warnings:
-        spelled = _respell(text).replace("`ignore`", "`X.drop`")
-        warn_caller(spelled, categories.get(kind, DataWarning))
+        warn_caller(advice(text), categories.get(kind, DataWarning))
+
+
+def advice(warning: str) -> str:
+    return _respell(warning).replace("`ignore`", "`X.drop`")
 
 
 def warn_caller(text: str, category: type[Warning]) -> None:

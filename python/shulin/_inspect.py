@@ -2,7 +2,7 @@
 
 import json
 import numbers
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from os import PathLike
 from typing import Any, NamedTuple
@@ -14,9 +14,10 @@ from sklearn.utils import Bunch
 from . import _native
 from ._base import Estimator
 from ._data import Data, label_text, sparse_rows
-from ._errors import DataError, OptionError, ShulinWarning, warn_caller
+from ._errors import DataError, OptionError
 from ._native import Inspector
 from ._options import draw_seed
+from ._report import Report, write_picture
 
 Floats = NDArray[np.float64]
 Feature = str | int
@@ -53,7 +54,7 @@ class Importance:
 
     def plot(self, path: str | PathLike[str]) -> None:
         """Draws the bars in an `.svg` or `.png` file."""
-        _write_picture(self.svg, path)
+        write_picture(self.svg, path)
 
     def __repr__(self) -> str:
         return self.text
@@ -61,6 +62,32 @@ class Importance:
 
 class Inspected(Estimator):
     """Features are given by name or by position. With `oob`, `X` must be the training data."""
+
+    def report(
+        self,
+        X: Any,
+        y: Any,
+        path: str | PathLike[str] | None = None,
+        *,
+        sample_weight: Any = None,
+        times: Iterable[float] | None = None,
+        worst: int = 0,
+    ) -> Report:
+        """A verdict, scores and charts, which are written to `path` as one HTML file.
+
+        Give the training data, whose rows are then predicted by trees that did not see them, or new
+        rows. `times` are those of a survival model's calibration. The page has no rows, unless
+        `worst` asks for that many of the worst predicted.
+        """
+        data, call = self._read_labelled(X, y, sample_weight), " ".join(repr(self).split())
+        at = None if times is None else list(times)
+        native = _native.Report(
+            self._fitted(), data, self._threads(), call, at, _count("worst", worst)
+        )
+        report = Report(native)
+        if path is not None:
+            report.save(path)
+        return report
 
     def oob_importance(
         self,
@@ -160,7 +187,7 @@ class Inspected(Estimator):
             raise DataError(f"`labels` must have a value for each of the {data.shape[0]} rows")
         count, names = _count("n_components", n_components), self._feature_names(pairs)
         data = data._replace(names=self._fitted().feature_names) if data.names is None else data
-        _write_picture(self._inspector().map(data, oob, count, names, texts), path)
+        write_picture(self._inspector().map(data, oob, count, names, texts), path)
 
     def outlier_scores(self, X: Any, y: Any = None, *, oob: bool = False) -> Floats:
         """How far each row is from the others, or with `y` from its class. Above 10 is suspect."""
@@ -214,7 +241,21 @@ class Inspected(Estimator):
     ) -> None:
         """Draws an `effect`, or without features those of the 12 strongest."""
         arguments = self._effect_arguments(X, features, points, sample)
-        _write_picture(self._inspector().effects_chart(*arguments), path)
+        write_picture(self._inspector().effects_chart(*arguments), path)
+
+    @property
+    def _repr_html_(self) -> Callable[[], str]:
+        return self._summary if self.__sklearn_is_fitted__() else super()._repr_html_
+
+    def _repr_mimebundle_(self, **settings: Any) -> Any:
+        if not self.__sklearn_is_fitted__():
+            return super()._repr_mimebundle_(**settings)
+        return {"text/plain": repr(self), "text/html": self._summary()}
+
+    def _summary(self) -> str:
+        score = self.__dict__.get("oob_score_")
+        facts = [] if score is None else [("Out-of-bag score", f"{score:.4f}")]
+        return _native.notebook_summary(self._fitted(), type(self).__name__, facts)
 
     def _read_training_again(self, X: Any, y: Any, sample_weight: Any) -> Data:
         if sample_weight is None and self._fitted().weight_name is not None:
@@ -245,8 +286,3 @@ def _count(name: str, given: Any) -> int:
     if not isinstance(given, numbers.Integral) or int(given) < 0:
         raise OptionError(f"`{name}`: it cannot be {given!r}\n  use a whole number")
     return int(given)
-
-
-def _write_picture(svg: str, path: str | PathLike[str]) -> None:
-    if warning := _native.write_svg(svg, path):
-        warn_caller(warning, ShulinWarning)

@@ -2,7 +2,6 @@
 
 import copy
 import json
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from os import PathLike
@@ -14,10 +13,11 @@ from sklearn.base import clone
 from sklearn.utils import Bunch
 
 from ._base import Training
-from ._errors import OptionError, ShulinWarning, warn_caller, warn_of
+from ._errors import OptionError, warn_of
 from ._inspect import Inspected
 from ._native import Forest, Tree
 from ._options import log_base_name
+from ._report import write_picture
 from ._structure import TreeStructure, path_matrix
 
 _MOST_TIPS_IN_NOTEBOOK = 64
@@ -99,8 +99,7 @@ class SingleTree(Inspected):
 
     def plot(self, path: str | PathLike[str], max_depth: int | None = None) -> None:
         """Writes the diagram to an `.svg` or `.png` file."""
-        if warning := self._tree().plot(path, _depth(max_depth)):
-            warn_caller(warning, ShulinWarning)
+        write_picture(self.to_svg(max_depth), path)
 
     def steps(
         self,
@@ -145,20 +144,20 @@ class SingleTree(Inspected):
         pruned._keep_pruning()
         return pruned
 
-    @property
-    def _repr_html_(self) -> Callable[[], str]:
-        if not self.__sklearn_is_fitted__():
-            return super()._repr_html_  # type: ignore[no-any-return]
-        return lambda: f'<div style="overflow: auto">{self._repr_svg_()}</div>'
+    def _summary(self) -> str:
+        return f'{super()._summary()}<div style="overflow: auto">{self._repr_svg_()}</div>'
 
     def _repr_svg_(self) -> str | None:
         is_fitted = self.__sklearn_is_fitted__()
         return self._tree().svg(None, _MOST_TIPS_IN_NOTEBOOK) if is_fitted else None
 
     def _repr_mimebundle_(self, **settings: Any) -> Any:
-        if not self.__sklearn_is_fitted__():
-            return super()._repr_mimebundle_(**settings)
-        return {"text/plain": repr(self), "image/svg+xml": self._repr_svg_()}
+        bundle = super()._repr_mimebundle_(**settings)
+        return (
+            bundle | {"image/svg+xml": self._repr_svg_()}
+            if self.__sklearn_is_fitted__()
+            else bundle
+        )
 
     def _tree(self) -> Tree:
         return Tree(self._fitted())

@@ -15,8 +15,9 @@ from . import _frames, _native, _targets
 from ._base import Estimator, Training
 from ._data import Array, Column, Data
 from ._ensemble import Ensemble
-from ._errors import DataError, ShulinWarning, warn_caller
+from ._errors import DataError
 from ._native import Forest, Survival
+from ._report import write_picture
 
 Floats = NDArray[np.float64]
 
@@ -166,8 +167,7 @@ class SurvivalModel(Estimator):
         """Draws the curves of the `rows` of `X`, or of all, in an `.svg` or `.png` file."""
         survival, data = self._survival(X, oob)
         positions = list(range(data.shape[0]) if rows is None else rows)
-        if warning := survival.plot(data, positions, hazard, path):
-            warn_caller(warning, ShulinWarning)
+        write_picture(survival.chart(data, positions, hazard), path)
 
     @property
     def unique_times_(self) -> Floats:

@@ -4,7 +4,6 @@ mod args;
 mod commands;
 mod failure;
 mod output;
-mod render;
 mod session;
 
 use std::ffi::OsString;
@@ -17,14 +16,15 @@ use crate::session::Session;
 /// Runs the command, whose name is the first argument, and returns its exit status: 0, 1 for bad
 /// data, or 2 for bad usage. It takes over Ctrl-C for the whole process.
 pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
-    let cli = match Cli::try_parse_from(arguments) {
+    let arguments: Vec<OsString> = arguments.into_iter().collect();
+    let cli = match Cli::try_parse_from(&arguments) {
         Ok(cli) => cli,
         Err(usage) => {
             let _ = usage.print();
             return usage.exit_code() as u8;
         }
     };
-    let session = Session::new(cli.threads, cli.json);
+    let session = Session::new(cli.threads, cli.json, &arguments);
     let outcome = match cli.command {
         Command::Train(args) => commands::train(*args, &session),
         Command::Tree(args) => commands::tree(*args, &session),
@@ -38,6 +38,9 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
         Command::Effects(args) => commands::effects(args, &session),
         Command::Impute(args) => commands::impute(args, &session),
         Command::Schema(args) => commands::schema(args, &session),
+        Command::Report(args) => commands::report(args, &session),
+        Command::Completions { shell } => commands::completions(shell, &session),
+        Command::Man { output } => commands::man(output, &session),
         Command::Show(args) => commands::show(&args, &session),
         Command::Export(args) => commands::export(&args, &session),
     };

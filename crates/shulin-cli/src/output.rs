@@ -1,5 +1,6 @@
 //! Where results go: standard output, or a file that appears whole or not at all.
 
+use std::ffi::OsStr;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -142,6 +143,7 @@ pub struct Files<'p> {
     inputs: Vec<&'p Path>,
     outputs: Vec<&'p Path>,
     pictures: Vec<&'p Path>,
+    pages: Vec<&'p Path>,
 }
 
 impl<'p> Files<'p> {
@@ -166,11 +168,25 @@ impl<'p> Files<'p> {
         self.writing(path)
     }
 
+    pub fn reporting(mut self, path: &'p Option<PathBuf>) -> Self {
+        self.pages.extend(path.as_deref());
+        self.writing(path)
+    }
+
     /// Refuses, before any work is done, an output that could not be written or would replace an
     /// input or another output.
     pub fn check(self) -> Outcome {
         for path in self.pictures {
             Picture::is_png(path).map_err(|error| Failure::of_picture(error, path))?;
+        }
+        let is_html = |ending: &OsStr| {
+            ending.eq_ignore_ascii_case("html") || ending.eq_ignore_ascii_case("htm")
+        };
+        if let Some(path) = self.pages.iter().find(|path| !path.extension().is_none_or(is_html)) {
+            let remedy = "end its name with .html; a browser can print that as PDF";
+            return Err(Failure::Usage(
+                Error::new("a report is written as HTML", remedy).in_file(path),
+            ));
         }
         let is_file = |handle: &Handle| handle.as_file().metadata().is_ok_and(|own| own.is_file());
         let handle = |path: &Path| path.is_file().then(|| Handle::from_path(path).ok()).flatten();

@@ -1,5 +1,6 @@
 //! The terminal: results, warnings, the progress bar, and Ctrl-C.
 
+use std::ffi::OsString;
 use std::io::{IsTerminal, Write};
 use std::path::Path;
 use std::sync::mpsc::{self, RecvTimeoutError};
@@ -20,18 +21,25 @@ const INTERRUPTED: i32 = 130;
 pub struct Session {
     pub runtime: Runtime,
     pub json: bool,
+    pub arguments: Vec<String>,
     warnings: Mutex<Vec<String>>,
 }
 
 impl Session {
-    pub fn new(threads: usize, json: bool) -> Self {
+    pub fn new(threads: usize, json: bool, arguments: &[OsString]) -> Self {
         // Without a handler, Ctrl-C still stops the command.
         let _ = ctrlc::set_handler(|| {
             let clear_line = if std::io::stderr().is_terminal() { "\r\x1b[2K" } else { "" };
             let _ = writeln!(std::io::stderr(), "{clear_line}interrupted");
             abandon(INTERRUPTED);
         });
-        Self { runtime: Runtime::with_threads(threads), json, warnings: Mutex::default() }
+        let arguments = arguments.iter().map(|own| own.to_string_lossy().into()).collect();
+        Self {
+            runtime: Runtime::with_threads(threads),
+            json,
+            arguments,
+            warnings: Mutex::default(),
+        }
     }
 
     pub fn load(&self, path: &Path) -> Outcome<Model> {

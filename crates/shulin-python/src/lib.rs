@@ -7,6 +7,7 @@ mod inspect;
 mod job;
 mod learning;
 mod nodes;
+mod report;
 mod survival;
 mod tables;
 mod trees;
@@ -19,12 +20,6 @@ use pyo3::prelude::*;
 #[pyfunction]
 fn run_command(py: Python<'_>, arguments: Vec<OsString>) -> u8 {
     py.detach(|| shulin_cli::run(arguments))
-}
-
-/// Writes a picture as SVG or PNG, and returns any warning.
-#[pyfunction]
-fn write_svg(py: Python<'_>, svg: String, path: std::path::PathBuf) -> PyResult<Option<String>> {
-    py.detach(|| trees::write_picture(&shulin_report::Picture { svg }, &path))
 }
 
 /// The vector instructions in use.
@@ -47,8 +42,10 @@ fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(learning::fit_unsupervised, module)?)?;
     module.add_function(wrap_pyfunction!(learning::impute, module)?)?;
     module.add_function(wrap_pyfunction!(tables::read_table, module)?)?;
-    module.add_function(wrap_pyfunction!(write_svg, module)?)?;
-
+    module.add_class::<report::Report>()?;
+    module.add_function(wrap_pyfunction!(report::notebook_summary, module)?)?;
+    module.add_function(wrap_pyfunction!(report::write_page, module)?)?;
+    module.add_function(wrap_pyfunction!(report::write_svg, module)?)?;
     module.add_function(wrap_pyfunction!(run_command, module)?)?;
     module.add_function(wrap_pyfunction!(instruction_set, module)?)
 }

@@ -1,7 +1,5 @@
 //! What only survival models do, and statistics that need no model.
 
-use std::path::PathBuf;
-
 use numpy::IntoPyArray;
 use pyo3::prelude::*;
 use serde_json::json;
@@ -11,7 +9,6 @@ use shulin_report::CurvesView;
 use crate::data::{Data, List};
 use crate::errors::warn_of;
 use crate::forest::{Array, Forest, scope};
-use crate::trees::write_picture;
 
 #[pyclass(frozen, module = "shulin._native")]
 pub struct Survival {
@@ -59,26 +56,20 @@ impl Survival {
         Ok(json!([found.forest[0], found.baseline[0]]).to_string())
     }
 
-    /// Returns any warning about the picture.
-    fn plot(
+    /// As SVG.
+    fn chart(
         &self,
         py: Python<'_>,
         data: Data<'_>,
         rows: Vec<usize>,
         hazard: bool,
-        path: PathBuf,
-    ) -> PyResult<Option<String>> {
+    ) -> PyResult<String> {
         let own = self.forest.get();
         let (curves, warnings) = own.run(py, data, self.threads, |forest, table| {
             forest.curves(table, scope(self.oob), &rows)
         })?;
         warn_of(py, &warnings)?;
-        py.detach(|| {
-            write_picture(
-                &CurvesView::new(&own.forest, &rows, curves, reading(hazard)).chart(),
-                &path,
-            )
-        })
+        Ok(CurvesView::new(&own.forest, &rows, curves, reading(hazard)).chart().svg)
     }
 }
 

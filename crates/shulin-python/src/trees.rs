@@ -1,15 +1,14 @@
 //! The first tree of a forest: shown, explained and pruned.
 
-use std::path::PathBuf;
 use std::str::FromStr;
 
 use pyo3::prelude::*;
 use serde_json::json;
 use shulin::Subtree;
-use shulin_report::{Picture, PruningView, StepsView, TreeView};
+use shulin_report::{PruningView, StepsView, TreeView};
 
 use crate::data::Data;
-use crate::errors::{from_file, raise};
+use crate::errors::raise;
 use crate::forest::Forest;
 
 #[pyclass(frozen, module = "shulin._native")]
@@ -41,16 +40,6 @@ impl Tree {
     fn svg(&self, depth: Option<usize>, most_tips: Option<usize>) -> String {
         let view = self.view(depth);
         if let Some(most) = most_tips { view.cut_to_fit(most) } else { view }.diagram().svg
-    }
-
-    /// Returns any warning.
-    fn plot(
-        &self,
-        py: Python<'_>,
-        path: PathBuf,
-        depth: Option<usize>,
-    ) -> PyResult<Option<String>> {
-        py.detach(|| write_picture(&self.view(depth).diagram(), &path))
     }
 
     /// As text and as JSON.
@@ -106,13 +95,6 @@ impl Tree {
     fn view(&self, depth: Option<usize>) -> TreeView<'_> {
         TreeView::new(self.forest(), 0).cut_at(depth)
     }
-}
-
-pub fn write_picture(picture: &Picture, path: &std::path::Path) -> PyResult<Option<String>> {
-    let rendered =
-        picture.for_file(path).map_err(|error| raise("OptionError", error.to_string()))?;
-    shulin_io::write_atomically(path, &rendered.bytes).map_err(from_file)?;
-    Ok(rendered.warning)
 }
 
 pub fn parse<T: FromStr<Err: std::fmt::Display>>(name: &str, text: &str) -> PyResult<T> {

@@ -39,13 +39,7 @@ impl CurvesView {
 
     /// About ten round times within the training data's.
     pub fn round_times(&self) -> Vec<f64> {
-        let exponent = (self.overall.end.max(f64::MIN_POSITIVE) / 12.0).log10().floor();
-        let multiple = |of: u32| format!("{of}e{exponent}").parse().unwrap_or(f64::MAX);
-        let step = [1, 2, 5, 10]
-            .into_iter()
-            .find(|&step| multiple(12 * step) >= self.overall.end)
-            .unwrap_or(10);
-        (1..=12).map(|at| multiple(at * step)).filter(|&time| time <= self.overall.end).collect()
+        round_times(self.overall.end, 12)
     }
 
     fn read(&self, curve: &Curve, time: f64) -> f64 {
@@ -106,17 +100,10 @@ impl CurvesView {
     pub fn chart(&self) -> Picture {
         let plot = |(at, (name, curve)): (usize, (&str, Option<&Curve>))| {
             let (curve, is_overall) = (curve?, at == self.curves.len());
-            let kept = curve
-                .steps
-                .iter()
-                .step_by(curve.steps.len() / MOST_STEPS_DRAWN + 1)
-                .map(|step| step.time);
-            let later = kept.chain([curve.end]).map(|time| (time, self.read(curve, time)));
-            let line = LinePlot::new()
-                .with_data([(0.0, self.read(curve, -1.0))].into_iter().chain(later))
-                .with_step();
+            let line =
+                LinePlot::new().with_data(steps(curve, |time| self.read(curve, time))).with_step();
             let line = if is_overall {
-                line.with_color("#777777").with_dashed()
+                line.with_color(chart::GREY).with_dashed()
             } else {
                 line.with_color(colour(at))
             };
@@ -133,4 +120,22 @@ impl CurvesView {
             if self.reading == Reading::Survival { layout.with_y_axis_max(1.0) } else { layout },
         )
     }
+}
+
+/// At most `most` multiples of a round time, up to `end`.
+pub(crate) fn round_times(end: f64, most: u32) -> Vec<f64> {
+    let exponent = (end.max(f64::MIN_POSITIVE) / f64::from(most)).log10().floor();
+    let multiple = |of: u32| format!("{of}e{exponent}").parse().unwrap_or(f64::MAX);
+    let step = [1, 2, 5, 10].into_iter().find(|&step| multiple(most * step) >= end).unwrap_or(10);
+    (1..=most).map(|at| multiple(at * step)).filter(|&time| time <= end).collect()
+}
+
+/// The corners of a curve, from time 0 to its end.
+pub(crate) fn steps(curve: &Curve, read: impl Fn(f64) -> f64) -> Vec<(f64, f64)> {
+    let kept =
+        curve.steps.iter().step_by(curve.steps.len() / MOST_STEPS_DRAWN + 1).map(|step| step.time);
+    [(0.0, read(-1.0))]
+        .into_iter()
+        .chain(kept.chain([curve.end]).map(|time| (time, read(time))))
+        .collect()
 }

@@ -1,20 +1,22 @@
-//! Partial dependence, as curves, bars or heat maps.
+//! Partial dependence, as curves, dots or heat maps.
 
-use kuva::plot::{BarPlot, Heatmap, LinePlot};
+use std::sync::Arc;
+
+use kuva::plot::{Heatmap, LinePlot, ScatterPlot};
 use kuva::render::figure::Figure;
-use kuva::render::layout::Layout;
+use kuva::render::layout::TickFormat;
 use kuva::render::plots::Plot;
-use shulin::{Effect, Field, Kind, Schema};
+use shulin::{Effect, Field, Kind, Schema, Task};
+use unicode_width::UnicodeWidthStr;
 
-use crate::chart;
+use crate::chart::{self, Panel};
 use crate::picture::{Picture, colour};
 use crate::text::{number, value};
 
+const DAY: f64 = 86_400.0;
 const MOST_PANELS: usize = 12;
-const MOST_ROWS_DRAWN: usize = 60;
-const MOST_OUTPUTS: usize = 8;
-
-type Panel = (Vec<Plot>, Layout);
+const MOST_ROWS_DRAWN: usize = 40;
+const MOST_OUTPUTS: usize = 6;
 
 /// A panel for each effect, the strongest first; for a pair, one for each class or target.
 pub fn effects_chart(schema: &Schema, effects: &[Effect]) -> Picture {
@@ -26,20 +28,43 @@ pub fn effects_chart(schema: &Schema, effects: &[Effect]) -> Picture {
         all if all > MOST_PANELS => format!(": the strongest {MOST_PANELS} of {all} features"),
         _ => String::new(),
     };
-    // Each value keeps its colour in every panel.
+    effects.truncate(MOST_PANELS);
+    let panels = alike(effects);
+    let across = if panels.len() == 4 { 2 } else { panels.len().clamp(1, 3) };
+    let figure = Figure::new(panels.len().div_ceil(across), across).with_cell_size(480.0, 360.0);
+    chart::panels(figure, &format!("Partial dependence{part}"), panels.into_iter(), has_legend)
+}
+
+/// A picture for each effect of one feature.
+pub(crate) fn cards(schema: &Schema, effects: &[Effect]) -> Vec<Picture> {
+    let panels = alike(effects.iter().map(|effect| Drawn::new(schema, effect)).collect());
+    let card = |((plots, layout), effect): (Panel, &Effect)| {
+        let name = chart::label_within(&schema.features()[effect.features[0]].name, 28);
+        chart::card((plots, layout.with_title(format!("Effect of {name}"))))
+    };
+    panels.into_iter().zip(effects).map(card).collect()
+}
+
+/// Each value keeps its colour in every panel; and on one scale, a weak effect looks weak.
+fn alike(mut effects: Vec<Drawn>) -> Vec<Panel> {
     let outputs = effects.first().map_or(Vec::new(), |first| first.outputs.clone());
     effects.iter_mut().for_each(|own| own.outputs.clone_from(&outputs));
-    let mut panels: Vec<Panel> = effects.iter().take(MOST_PANELS).flat_map(Drawn::panels).collect();
-    // On one scale, a weak effect looks weak.
+    let mut panels: Vec<Panel> = effects.iter().flat_map(Drawn::panels).collect();
     let widen = |(low, high): (f64, f64), own: (f64, f64)| (low.min(own.0), high.max(own.1));
     if let Some(range) = panels.iter().map(|(_, layout)| layout.y_range).reduce(widen) {
         for (_, layout) in &mut panels {
             (layout.y_range, layout.data_y_range) = (range, None);
         }
     }
-    let across = if panels.len() == 4 { 2 } else { panels.len().clamp(1, 3) };
-    let figure = Figure::new(panels.len().div_ceil(across), across).with_cell_size(480.0, 360.0);
-    chart::panels(figure, &format!("Partial dependence{part}"), panels.into_iter(), has_legend)
+    if effects.first().is_some_and(|own| {
+        own.schema.task() == Task::Classification && own.effect.features.len() == 1
+    }) {
+        let certain = panels.iter_mut().filter(|(_, layout)| layout.y_range.1 > 0.9);
+        certain.for_each(|(_, layout)| {
+            (layout.y_axis_min, layout.y_axis_max) = (Some(0.0), Some(1.02))
+        });
+    }
+    panels
 }
 
 struct Drawn<'e> {
@@ -76,7 +101,7 @@ impl<'e> Drawn<'e> {
         let kind = &self.field(which).kind;
         let rounded = |own: f64| number(own).parse().ok().filter(|_| *kind == Kind::Numeric);
         let text = |&own: &f64| value(kind, rounded(own).unwrap_or(own));
-        self.effect.grids[which].iter().map(|own| chart::label(&text(own))).collect()
+        self.effect.grids[which].iter().map(|own| chart::label_within(&text(own), 16)).collect()
     }
 
     fn average(&self, output: usize) -> impl Iterator<Item = f64> {
@@ -84,8 +109,31 @@ impl<'e> Drawn<'e> {
     }
 
     fn panels(&self) -> Vec<Panel> {
-        let names: Vec<String> =
-            self.schema.value_names().iter().map(|name| chart::label(name)).collect();
+        let name_values = |target: &Field| match target.kind.levels() {
+            Some(classes) if self.schema.targets().len() == 1 => classes.to_vec(),
+            Some(classes) => {
+                classes.iter().map(|class| format!("{} {class}", target.name)).collect()
+            }
+            None if self.schema.event().is_some() => vec!["risk".into()],
+            None => vec![target.name.clone()],
+        };
+        let names: Vec<String> = self
+            .schema
+            .targets()
+            .iter()
+            .flat_map(name_values)
+            .map(|name| chart::label_within(&name, 20))
+            .collect();
+        let quantity =
+            |output: Option<usize>| match (self.schema.task() == Task::Classification, output) {
+                (true, Some(output)) => format!("chance of {}", names[output]),
+                (false, Some(output)) => format!("predicted {}", names[output]),
+                (true, None) if self.outputs.len() < self.schema.width() => {
+                    "chance (most changed classes)".into()
+                }
+                (true, None) => "chance of each class".into(),
+                (false, None) => "prediction".into(),
+            };
         let feature = chart::label(&self.field(0).name);
         if self.effect.features.len() == 2 {
             let heat_map = |&output: &usize| {
@@ -98,7 +146,7 @@ impl<'e> Drawn<'e> {
                 )];
                 let layout = chart::layout(
                     &plots,
-                    &names[output],
+                    &quantity(Some(output)),
                     [&feature, &chart::label(&self.field(1).name)],
                 );
                 (
@@ -111,11 +159,31 @@ impl<'e> Drawn<'e> {
             };
             return self.outputs.iter().map(heat_map).collect();
         }
-        let quantity = if let [only] = self.outputs[..] { &names[only] } else { "prediction" };
-        let is_curve = self.field(0).kind == Kind::Numeric && self.effect.grids[0].len() > 1;
-        let plots = if is_curve { self.curves(&names) } else { vec![self.bars(&names)] };
+        let quantity = &quantity(Some(self.outputs[0]).filter(|_| self.outputs.len() == 1));
+        let is_curve = self.field(0).kind.levels().is_none() && self.effect.grids[0].len() > 1;
+        let plots = if is_curve { self.curves(&names) } else { self.dots(&names) };
         let layout = chart::layout(&plots, "", [&feature, quantity]);
-        vec![(plots, if is_curve { layout } else { layout.with_x_tick_rotate(-45.0) })]
+        let letters: usize = self.ticks(0).iter().map(|own| own.width()).max().unwrap_or(0)
+            * self.effect.grids[0].len();
+        let layout = match self.field(0).kind {
+            Kind::Time if is_curve => {
+                let dates = TickFormat::Custom(Arc::new(|seconds| value(&Kind::Time, seconds)));
+                let grid = &self.effect.grids[0];
+                let unit = if grid[grid.len() - 1] - grid[0] >= 4.0 * DAY { DAY } else { 60.0 };
+                let step = ((grid[grid.len() - 1] - grid[0]) / 4.0 / unit).ceil() * unit;
+                layout.with_x_tick_format(dates).with_x_tick_step(step).with_x_tick_rotate(-30.0)
+            }
+            _ if is_curve => layout,
+            _ => {
+                let end = self.effect.grids[0].len() as f64 + 0.5;
+                let layout = layout
+                    .with_x_categories(self.ticks(0))
+                    .with_x_axis_min(0.5)
+                    .with_x_axis_max(end);
+                if letters <= 36 { layout } else { layout.with_x_tick_rotate(-45.0) }
+            }
+        };
+        vec![(plots, layout)]
     }
 
     /// One value's mean lies over some rows' own curves.
@@ -144,16 +212,22 @@ impl<'e> Drawn<'e> {
         own.chain(means).map(Plot::Line).collect()
     }
 
-    fn bars(&self, names: &[String]) -> Plot {
-        let group = |plot: BarPlot, (point, tick): (usize, String)| {
-            let values = &self.effect.average[point * self.schema.width()..];
-            plot.with_group(
-                tick,
-                self.outputs.iter().enumerate().map(|(at, &output)| (values[output], colour(at))),
-            )
+    /// Bars would have to start at zero, which hides small differences.
+    fn dots(&self, names: &[String]) -> Vec<Plot> {
+        let count = self.outputs.len();
+        let plot = |(at, &output): (usize, &usize)| {
+            let shift = 0.6 * ((at as f64 + 0.5) / count as f64 - 0.5);
+            let points = (1..).map(|place| f64::from(place) + shift).zip(self.average(output));
+            let plot = ScatterPlot::new()
+                .with_data(points)
+                .with_color(colour(at))
+                .with_marker(chart::marker(at));
+            Plot::Scatter(if count > 1 {
+                plot.with_size(4.0).with_legend(&names[output])
+            } else {
+                plot.with_size(5.5)
+            })
         };
-        let plot = self.ticks(0).into_iter().enumerate().fold(BarPlot::new(), group);
-        let legend: Vec<&str> = self.outputs.iter().map(|&output| &names[output][..]).collect();
-        Plot::Bar(if legend.len() > 1 { plot.with_legend(legend) } else { plot })
+        self.outputs.iter().enumerate().map(plot).collect()
     }
 }

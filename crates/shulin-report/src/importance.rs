@@ -108,27 +108,49 @@ impl ImportanceView {
 
     /// Bars for the first 30, with whiskers of two standard errors.
     pub fn chart(&self) -> Picture {
-        let (found, shown) = (&self.found, &self.order[..self.order.len().min(MOST_BARS)]);
-        let bars = shown
-            .iter()
-            .rev()
-            .map(|&at| (chart::label(&found.names[at]), found.means[at], colour(0)));
+        let has_errors = !self.found.standard_errors.is_empty();
+        let axis =
+            format!("{}{}", self.quantity, if has_errors { ", ± 2 standard errors" } else { "" });
+        self.bars(MOST_BARS, 820.0, self.title, &axis)
+    }
+
+    pub(crate) fn card(&self) -> Picture {
+        self.bars(
+            16,
+            chart::CARD[0],
+            "Permutation importance",
+            &self.quantity.replace("a tree's ", "").to_lowercase(),
+        )
+    }
+
+    /// The positions of the first features, if they matter at all.
+    pub(crate) fn first(&self, count: usize) -> Vec<usize> {
+        self.order.iter().copied().take(count).filter(|&at| self.found.means[at] > 0.0).collect()
+    }
+
+    fn bars(&self, most: usize, width: f64, title: &str, axis: &str) -> Picture {
+        let (found, shown) = (&self.found, self.order.iter().copied().take(most).rev());
+        let name = |at: usize| chart::label_within(&found.names[at], width as usize / 19);
+        let bars = shown.clone().map(|at| (name(at), found.means[at], colour(0)));
         let mut plot = BarPlot::new().with_colored_bars(bars).with_horizontal(true);
-        let mut axis = self.quantity.to_owned();
         if !found.standard_errors.is_empty() {
-            plot = plot.with_error(
-                shown.iter().rev().map(|&at| (2.0 * found.standard_errors[at]).max(0.0)),
-            );
-            axis += ", ± 2 standard errors";
+            plot =
+                plot.with_error(shown.clone().map(|at| (2.0 * found.standard_errors[at]).max(0.0)));
         }
         let plots = vec![Plot::Bar(plot)];
-        let mut layout = chart::layout(&plots, self.title, [&axis, ""]);
-        if shown.len() < self.order.len() {
-            layout = layout.with_subtitle(format!("the first {MOST_BARS} of {}", self.order.len()));
+        let mut layout = chart::layout(&plots, title, [axis, ""]).with_ticks(width as usize / 140);
+        let reach = |at: usize| 2.0 * found.standard_errors.get(at).map_or(0.0, |own| own.max(0.0));
+        let low = shown.clone().fold(0.0, |low, at| (found.means[at] - reach(at)).min(low));
+        let high = shown.clone().fold(0.0, |high, at| (found.means[at] + reach(at)).max(high));
+        if (high - low).is_normal() {
+            layout = layout.with_x_axis_min(1.1 * low).with_x_axis_max(high + 0.08 * (high - low));
+        }
+        if most < self.order.len() {
+            layout = layout.with_subtitle(format!("the first {most} of {}", self.order.len()));
         }
         chart::picture(
             plots,
-            layout.with_width(820.0).with_height(150.0 + 22.0 * shown.len() as f64),
+            layout.with_width(width).with_height(150.0 + 20.0 * shown.len() as f64),
         )
     }
 }

@@ -1,4 +1,4 @@
-//! Results of [`shulin`] for people: a tree as text, rules, DOT, JSON or a diagram, the
+//! Results of [`shulin`] for people: the HTML [`Report`], a tree as text, rules, DOT, JSON or a diagram, the
 //! arithmetic of its growing and pruning, and charts of curves, importance, proximity and effects.
 //!
 //! ```
@@ -16,12 +16,15 @@
 
 mod chart;
 mod curves;
+mod diagnostics;
 mod effects;
 mod importance;
 mod map;
 mod picture;
 mod pruning;
+mod report;
 mod steps;
+pub mod summary;
 pub mod text;
 mod tree;
 
@@ -31,5 +34,6 @@ pub use importance::ImportanceView;
 pub use map::map_chart;
 pub use picture::{Picture, PictureError, Rendered};
 pub use pruning::PruningView;
+pub use report::{Report, ReportOptions, notebook_summary};
 pub use steps::StepsView;
 pub use tree::TreeView;

@@ -1,10 +1,9 @@
 //! The map of a forest's proximities, alone or in a scatter-plot matrix.
 
 use kuva::plot::ScatterPlot;
-use kuva::plot::scatter::MarkerShape;
 use kuva::render::figure::Figure;
 use kuva::render::plots::Plot;
-use shulin::{NameIndex, Scaling, Table};
+use shulin::{Map, NameIndex, Scaling, Table};
 
 use crate::chart;
 use crate::picture::{Picture, PictureError, colour};
@@ -13,13 +12,6 @@ use crate::picture::{Picture, PictureError, colour};
 const MOST_POINTS: usize = 30_000;
 const MOST_GROUPS: usize = 30;
 const MOST_VARIABLES: usize = 10;
-const MARKERS: [MarkerShape; 5] = [
-    MarkerShape::Circle,
-    MarkerShape::Triangle,
-    MarkerShape::Square,
-    MarkerShape::Diamond,
-    MarkerShape::TriangleDown,
-];
 
 /// Plots the scaling's axes and the table's numeric `columns` against each other. `labels` is
 /// empty, or has each row's group.
@@ -63,23 +55,8 @@ pub fn map_chart(
     }
     let most = MOST_POINTS / (count * (count - 1)).max(6);
     let groups = groups(labels, (0..rows.min(most)).map(|at| at * rows / rows.min(most)));
-    let panel = |x: usize, y: usize, size: f64| -> Vec<Plot> {
-        let plot = |(at, (name, rows)): (usize, &(&str, Vec<usize>))| {
-            let points = rows.iter().map(|&row| (variables[x].1[row], variables[y].1[row]));
-            let plot = ScatterPlot::new()
-                .with_data(points.filter(|(x, y)| x.is_finite() && y.is_finite()));
-            let plot = plot
-                .with_color(colour(at))
-                .with_marker(MARKERS[at % MARKERS.len()])
-                .with_size(size)
-                .with_marker_opacity(0.7);
-            Plot::Scatter(if labels.is_empty() {
-                plot
-            } else {
-                plot.with_legend(chart::label(name))
-            })
-        };
-        groups.iter().enumerate().map(plot).collect()
+    let panel = |x: usize, y: usize, size: f64| {
+        scatter(&groups, |row| (variables[x].1[row], variables[y].1[row]), size, !labels.is_empty())
     };
     let part = if rows > most { format!(" ({most} of {rows} rows)") } else { String::new() };
     let title = format!("Rows by their proximity in the forest{part}");
@@ -101,6 +78,47 @@ pub fn map_chart(
     };
     let figure = Figure::new(count, count).with_cell_size(210.0, 185.0).with_spacing(0.0);
     Ok(chart::panels(figure, &title, (0..count * count).map(cell), !labels.is_empty()))
+}
+
+/// `names` has the name of each of the map's groups.
+pub(crate) fn card(Map { scaling, groups: of_row, .. }: &Map, names: &[&str]) -> Picture {
+    let labels: Vec<&str> = of_row.iter().map(|own| own.map_or("", |at| names[at])).collect();
+    let mut groups = groups(&labels, 0..labels.len());
+    groups.sort_by_key(|(name, _)| names.iter().position(|own| own == name).unwrap_or(usize::MAX));
+    let plots =
+        scatter(&groups, |row| (scaling.points[2 * row], scaling.points[2 * row + 1]), 2.8, true);
+    let layout = chart::layout(&plots, "Proximity map", ["axis 1", "axis 2"]);
+    if groups.len() <= 3 {
+        return chart::card((plots, layout));
+    }
+    let height = (100.0 + 18.0 * groups.len() as f64).max(400.0);
+    chart::picture(
+        plots,
+        layout.with_legend_entry_limit(MOST_GROUPS + 1).with_width(680.0).with_height(height),
+    )
+}
+
+fn scatter(
+    groups: &[(&str, Vec<usize>)],
+    point: impl Fn(usize) -> (f64, f64),
+    size: f64,
+    has_legend: bool,
+) -> Vec<Plot> {
+    let plot = |(at, (name, rows)): (usize, &(&str, Vec<usize>))| {
+        let points =
+            rows.iter().map(|&row| point(row)).filter(|(x, y)| x.is_finite() && y.is_finite());
+        let plot = ScatterPlot::new()
+            .with_data(points)
+            .with_color(colour(at))
+            .with_marker(chart::marker(at));
+        let plot = plot.with_size(size).with_marker_opacity(0.7);
+        Plot::Scatter(if has_legend {
+            plot.with_legend(chart::label_within(name, 22))
+        } else {
+            plot
+        })
+    };
+    groups.iter().enumerate().map(plot).collect()
 }
 
 /// The rows of each label, in order of their text; the rarest labels share one group.

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::fmt;
+use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::Path;
 
 use resvg::{tiny_skia, usvg};
@@ -57,6 +58,47 @@ impl fmt::Display for PictureError {
 impl std::error::Error for PictureError {}
 
 impl Picture {
+    fn root_attribute(&self, name: &str) -> Option<&str> {
+        let root = &self.svg[..self.svg.find('>')?];
+        root.split_once(&format!(" {name}=\""))?.1.split('"').next()
+    }
+
+    pub(crate) fn size(&self) -> [f64; 2] {
+        ["width", "height"]
+            .map(|name| self.root_attribute(name).and_then(|own| own.parse().ok()).unwrap_or(0.0))
+    }
+
+    /// The SVG to put at a place in another, or in a page: it scales, and its ids are its own.
+    pub(crate) fn embedded(&self, [x, y]: [f64; 2]) -> String {
+        let ([width, height], mut hasher) = (self.size(), DefaultHasher::new());
+        self.svg.hash(&mut hasher);
+        let view = self
+            .root_attribute("viewBox")
+            .map_or(format!(r#" viewBox="0 0 {width} {height}""#), |_| String::new());
+        let svg = self.svg.replacen("<svg", &format!(r#"<svg x="{x}" y="{y}"{view}"#), 1);
+        svg.replace("kuva-clip-", &format!("clip-{:x}-", hasher.finish()))
+    }
+
+    /// Pictures side by side, two to a row; `None` if there are none.
+    pub(crate) fn tiled(pictures: &[&Self]) -> Option<Self> {
+        let [_, _, ..] = pictures else { return pictures.first().map(|&own| own.clone()) };
+        let (mut body, mut width, mut height) = (String::new(), 0.0_f64, 0.0);
+        for row in pictures.chunks(2) {
+            let mut size = [0.0, 0.0_f64];
+            for picture in row {
+                body += &picture.embedded([size[0], height]);
+                size = [size[0] + picture.size()[0], size[1].max(picture.size()[1])];
+            }
+            (width, height) = (width.max(size[0]), height + size[1]);
+        }
+        let root = format!(
+            r#"<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}">"#
+        );
+        Some(Self {
+            svg: format!(r#"{root}<rect width="100%" height="100%" fill="white"/>{body}</svg>"#),
+        })
+    }
+
     /// Whether a file's name asks for PNG rather than SVG.
     pub fn is_png(path: &Path) -> Result<bool, PictureError> {
         match path.extension().map(std::ffi::OsStr::to_ascii_lowercase) {

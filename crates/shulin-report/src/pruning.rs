@@ -1,8 +1,12 @@
 //! What pruning compared, and the path that it chose from.
 
+use kuva::plot::ScatterPlot;
+use kuva::render::plots::Plot;
 use serde_json::{Value, json};
 use shulin::{Comparison, Cost, Forest, Measure, Outcome, Subtree, Task};
 
+use crate::chart;
+use crate::picture::{Picture, colour};
 use crate::text::{number, row, table};
 use crate::tree::TreeView;
 
@@ -81,6 +85,43 @@ impl<'f> PruningView<'f> {
         let numbers = if has_cv { 5 } else { 3 };
         let lines = table([heading].into_iter().chain(lines), |position| position < numbers);
         format!("Pruning path by {title} (nodes as numbered before pruning)\n{lines}")
+    }
+
+    /// Each subtree's cost as a share of the root's, and any cross-validated error, by its leaves.
+    pub fn chart(&self) -> Picture {
+        let root = &self.subtrees[self.subtrees.len() - 1];
+        let mut shown: Vec<&Subtree> = self.subtrees.iter().collect();
+        shown.dedup_by_key(|own| (f64::ln(own.leaves as f64) * 60.0) as usize);
+        let curve = |of: fn(&Subtree) -> Option<f64>| {
+            shown
+                .iter()
+                .filter_map(|own| Some((own.leaves as f64, of(own)? / of(root)?)))
+                .collect::<Vec<_>>()
+        };
+        let series = [
+            ("training", curve(|own| Some(own.cost))),
+            ("cross-validated", curve(|own| own.cv_error)),
+        ];
+        let mut plots = Vec::new();
+        for (at, (name, points)) in
+            series.into_iter().enumerate().filter(|(_, own)| !own.1.is_empty())
+        {
+            let marks =
+                points.iter().copied().filter(|own| points.len() <= 30 && own.1.is_finite());
+            plots.push(Plot::Scatter(ScatterPlot::new().with_data(marks).with_color(colour(at))));
+            plots.push(Plot::Line(chart::line(points, colour(at)).with_legend(name)));
+        }
+        let leaves = self.forest.trees()[0].leaf_count() as f64;
+        plots.push(chart::reference([(leaves, 0.0), (leaves, 1.0)], "this tree"));
+        let layout =
+            chart::layout(&plots, "Pruning path", ["leaves", "cost, as a share of the root's"])
+                .with_y_axis_min(0.0);
+        let layout = match self.subtrees[0].leaves {
+            ..=10 => layout.with_x_tick_step(1.0),
+            11..=100 => layout,
+            _ => layout.with_log_x(),
+        };
+        chart::card((plots, layout))
     }
 
     /// A table for each kind of comparison that was made of subtrees and leaves.

@@ -17,12 +17,18 @@ const MOST_CLASSES_PER_BRANCH: usize = 6;
 pub struct StepsView<'s> {
     steps: &'s Steps,
     tree: TreeView<'s>,
+    most_candidates: usize,
 }
 
 impl<'s> StepsView<'s> {
     /// A view of what [`Forest::steps`](shulin::Forest::steps) gave.
     pub fn new(steps: &'s Steps) -> Self {
-        Self { steps, tree: TreeView::new(&steps.grown, 0) }
+        Self { steps, tree: TreeView::new(&steps.grown, 0), most_candidates: usize::MAX }
+    }
+
+    /// Lists at most this many candidates for a node: the best.
+    pub(crate) fn with_at_most(self, most_candidates: usize) -> Self {
+        Self { most_candidates, ..self }
     }
 
     /// A key, and then a paragraph and a table for each node.
@@ -199,8 +205,23 @@ impl<'s> StepsView<'s> {
         };
         let heading =
             ["feature", "best split", "branches"].iter().chain(figures).map(|&name| name.into());
-        let lines = [heading.collect()].into_iter().chain(step.candidates.iter().map(line));
-        table(lines, |position| (3..3 + figures.len()).contains(&position))
+        let mut shown: Vec<&Candidate> = step.candidates.iter().collect();
+        let mut rest = String::new();
+        if shown.len() > self.most_candidates {
+            let merit = |own: &Candidate| own.test.map_or(own.decrease, |test| -test.log_p);
+            let is_winner =
+                |own: &Candidate| step.winner().is_some_and(|winner| winner.feature == own.feature);
+            shown.sort_by(|a, b| {
+                is_winner(b).cmp(&is_winner(a)).then(merit(b).total_cmp(&merit(a)))
+            });
+            rest = format!(
+                "\n  and {}",
+                count_of(shown.len() - self.most_candidates, "weaker feature")
+            );
+            shown.truncate(self.most_candidates);
+        }
+        let lines = [heading.collect()].into_iter().chain(shown.into_iter().map(line));
+        table(lines, |position| (3..3 + figures.len()).contains(&position)) + &rest
     }
 
     /// The first branch's condition, or each branch's level.

@@ -65,6 +65,11 @@ pub fn share(value: Option<f64>) -> String {
     value.filter(|value| !value.is_nan()).map_or_else(|| "-".into(), |value| format!("{value:.4}"))
 }
 
+/// A share in hundredths.
+pub fn percent(share: f64) -> String {
+    if share.is_nan() { "-".into() } else { format!("{:.1}%", 100.0 * share) }
+}
+
 /// A sum of weights, which is most often a count.
 pub fn weight(value: f64) -> String {
     if (1.0..1e15).contains(&value) || value == 0.0 {

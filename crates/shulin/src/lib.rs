@@ -51,18 +51,20 @@ pub use forest::{
 };
 pub use grow::{Candidate, Group, Information, Step, Stop, Verdict};
 pub use inspect::{
-    Correlation, Effect, EffectOptions, Explanation, Importance, ImportanceLoss, ImportanceOptions,
-    OutOfBag, Proximity, Scaling, Steps, Trial, Tuned,
+    Assessment, Basis, Correlation, Effect, EffectOptions, Explanation, Importance, ImportanceLoss,
+    ImportanceOptions, Map, OutOfBag, Proximity, Scaling, Sketch, Steps, Trial, Tuned,
 };
 pub use metrics::{
-    ClassScores, Evaluation, NumberScores, PerClass, Scores, SurvivalScores, roc_auc,
+    Bin, ClassDiagnostics, ClassScores, Cut, Diagnostics, Evaluation, NumberDiagnostics,
+    NumberScores, PerClass, RiskGroup, Scores, SurvivalDiagnostics, SurvivalScores, roc_auc,
 };
 pub use options::{
     Algorithm, ClassWeight, Cost, Criterion, Direction, LogBase, Mtry, Options, Plan, Prune, Size,
     Vote,
 };
 pub use predict::{
-    ClassSets, Intervals, Predictions, Reading, Scope, SparseRows, SurvivalPredictions, Watch,
+    ClassSets, Coverage, Intervals, Predictions, Reading, Scope, SparseRows, SurvivalPredictions,
+    Watch,
 };
 pub use prune::{Comparison, Measure, Outcome, PruningStep, Subtree};
 pub use runtime::{Progress, Runtime, Workers};

@@ -7,6 +7,7 @@ macro_rules! copy {
 mod growing;
 mod inspecting;
 mod reading;
+mod reporting;
 
 use std::path::PathBuf;
 
@@ -14,6 +15,7 @@ use clap::{Args, Parser, Subcommand, ValueEnum};
 use growing::{Growing, Pruning, Sampling};
 pub use inspecting::{Effects, Explain, Importance, Impute, Proximity};
 use reading::Columns;
+pub use reporting::{Charting, Contents, Report, Reporting};
 use shulin::{Algorithm, Options, Reading};
 
 /// Fast decision trees and random forests with exact splits
@@ -23,7 +25,7 @@ use shulin::{Algorithm, Options, Reading};
     version,
     after_help = "\
 Examples:
-  shulin train iris.csv --target Species -o iris.shulin
+  shulin train iris.csv --target Species -o iris.shulin --report iris.html
   shulin tree weather.csv --target play --algorithm id3 --steps
   shulin predict iris.shulin flowers.csv -o predictions.csv
 
@@ -72,6 +74,12 @@ Examples:
     /// Score a model on rows whose target is known
     #[command(after_help = "Example:\n  shulin evaluate loans.shulin held-out.csv")]
     Evaluate(Evaluate),
+    /// Write one HTML page with a verdict, scores and charts, on the training file or on new rows
+    #[command(after_help = "\
+Examples:
+  shulin report loans.shulin loans.csv -o loans.html
+  shulin report loans.shulin held-out.csv --plot roc.png --chart roc")]
+    Report(Report),
     /// Print and plot the survival curves of some rows
     #[command(
         after_help = "Example:\n  shulin curves trial.shulin trial.csv --rows 1,2 --oob --plot curves.png"
@@ -115,6 +123,21 @@ Examples:
     /// Convert a saved model to ONNX
     #[command(after_help = "Example:\n  shulin export loans.shulin -o loans.onnx")]
     Export(Export),
+    /// Print the script that completes this command's flags in a shell
+    #[command(
+        after_help = "Example:\n  shulin completions bash > ~/.local/share/bash-completion/completions/shulin"
+    )]
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
+    },
+    /// Print the man page, or write one for each subcommand too
+    #[command(after_help = "Example:\n  shulin man -o ~/.local/share/man/man1")]
+    Man {
+        /// The folder for all pages
+        #[arg(short, long, value_name = "FOLDER")]
+        output: Option<PathBuf>,
+    },
 }
 
 #[derive(Args)]
@@ -127,12 +150,16 @@ pub struct Train {
     #[arg(long)]
     pub tune: bool,
     /// Without a target: learn to tell the rows from a shuffled copy, for `shulin proximity`
-    #[arg(long, conflicts_with_all = ["target", "time", "in_bag", "weight", "group"])]
+    #[arg(long, conflicts_with_all = ["target", "time", "in_bag", "weight", "group", "report", "plot"])]
     pub unsupervised: bool,
     #[command(flatten)]
     pub learning: Learning,
     #[command(flatten, next_help_heading = "Sampling")]
     pub sampling: Sampling,
+    #[command(flatten, next_help_heading = "Report")]
+    pub reporting: Reporting,
+    #[command(flatten)]
+    pub charting: Charting,
 }
 
 #[derive(Args)]
@@ -156,6 +183,8 @@ pub struct Tree {
     pub learning: Learning,
     #[command(flatten, next_help_heading = "Showing")]
     pub showing: Showing,
+    #[command(flatten, next_help_heading = "Report")]
+    pub reporting: Reporting,
 }
 
 /// What `train` and `tree` share.
@@ -244,6 +273,8 @@ pub struct Evaluate {
     /// For survival, the times of the Brier scores [default: percentiles of the rows' times]
     #[arg(long = "at", value_name = "T,..", value_delimiter = ',', help_heading = None)]
     pub times: Option<Vec<f64>>,
+    #[command(flatten, next_help_heading = None)]
+    pub charting: Charting,
 }
 
 #[derive(Args)]

@@ -3,32 +3,36 @@
 use serde_json::json;
 use shulin::Scope;
 use shulin_io::{OutputTable, Targets};
+use shulin_report::summary;
 use shulin_report::text::page;
 
-use crate::args::{Evaluate, Neighbours};
+use super::report::Wishes;
+use crate::args::{Contents, Evaluate, Neighbours};
 use crate::failure::Outcome;
-use crate::render;
 use crate::session::Session;
 
-pub fn evaluate(Evaluate { input, times }: Evaluate, session: &Session) -> Outcome {
+pub fn evaluate(Evaluate { input, times, charting }: Evaluate, session: &Session) -> Outcome {
+    input.files().drawing(&charting.plot).check()?;
     let input = input.read(Vec::new(), Targets::Required, session)?.warn_of_training_rows()?;
     let evaluation = input.run("scoring rows", |forest, table| {
         forest.evaluate_at(table, input.scope, times.as_deref())
     })?;
     session.warn_of(&evaluation.warnings);
     let (forest, oob) = (&input.model.forest, input.scope == Scope::OutOfBag);
+    let contents = &Contents { times, worst: None };
+    Wishes { page: &None, contents, charting: &charting }.fulfil(forest, &input.file, session)?;
     session.print(
         || {
             json!({
                 "task": forest.schema().task(),
                 "rows": evaluation.rows,
                 "out_of_bag": oob,
-                "scores": render::scores_json(forest, &evaluation.forest),
-                "baseline": render::scores_json(forest, &evaluation.baseline),
+                "scores": summary::scores_json(forest, &evaluation.forest),
+                "baseline": summary::scores_json(forest, &evaluation.baseline),
             })
         },
         || {
-            page(&[render::evaluation(
+            page(&[summary::evaluation(
                 if oob { "Out-of-bag scores" } else { "Scores" },
                 forest,
                 &evaluation,

@@ -1,14 +1,14 @@
 //! `shulin show` and `shulin export`: what a saved model holds.
 
 use serde_json::json;
-use shulin::{Field, count_of};
+use shulin::count_of;
 use shulin_io::Error;
+use shulin_report::summary::{self, Columns};
 use shulin_report::text::{page, printable};
 
 use crate::args::{Export, Show};
 use crate::failure::{Failure, Outcome};
 use crate::output::Files;
-use crate::render::{self, ColumnReport};
 use crate::session::Session;
 
 pub fn show(Show { model, tree, showing }: &Show, session: &Session) -> Outcome {
@@ -28,25 +28,16 @@ pub fn show(Show { model, tree, showing }: &Show, session: &Session) -> Outcome 
             return session.write(None, page(&[showing.text(&forest, chosen)]).as_bytes());
         }
     }
-    let schema = forest.schema();
-    let fields = schema.fields().zip(render::roles(&forest));
-    let columns: Vec<_> = fields
-        .map(|(Field { name, kind }, role)| ColumnReport {
-            name: name.into(),
-            role,
-            kind,
-            missing: None,
-        })
-        .collect();
+    let columns = Columns::of_model(&forest);
     session.print(
         || {
-            let mut result = render::forest_json(&forest, &columns);
+            let mut result = summary::forest_json(&forest, &columns);
             result["tree"] = json!(chosen.map(|tree| showing.view(&forest, tree).json()));
             result
         },
         || {
             let rows = format!("Trained on {}", count_of(forest.origin().rows, "row"));
-            let mut sections = vec![rows, render::columns(&columns), render::forest(&forest)];
+            let mut sections = vec![rows, columns.text(), summary::forest(&forest)];
             sections.extend(chosen.map(|tree| showing.text(&forest, tree)));
             page(&sections)
         },

@@ -6,15 +6,16 @@ use std::time::Instant;
 
 use serde_json::{Value, json};
 use shulin::{
-    Forest, ForestBuilder, Kind, NameIndex, Options, Target, Task, WarningKind, find_identifiers,
+    Forest, ForestBuilder, NameIndex, Options, Target, Task, WarningKind, count_of,
+    find_identifiers,
 };
 use shulin_io::{Declared, Model, TableFile, TableReader};
+use shulin_report::summary::{self, Columns};
 use shulin_report::text::printable;
 
 use crate::args::Learning;
 use crate::failure::{Failure, Outcome};
 use crate::output::Files;
-use crate::render::{self, ColumnReport};
 use crate::session::Session;
 
 pub struct Lesson<'s> {
@@ -129,17 +130,15 @@ impl<'s> Lesson<'s> {
 
     /// The sections that open the output.
     pub fn opening(&self, forest: &Forest) -> Vec<String> {
-        let (shape, data) = (
-            render::shape(
-                self.file.table.rows(),
-                self.file.table.width() + self.file.ignored.len(),
-            ),
-            self.file.path().to_string_lossy(),
-        );
-        vec![
-            format!("Read {shape} from {}", printable(&data)),
-            render::columns(&column_reports(&self.file, forest)),
-        ]
+        let TableFile { table, ignored, .. } = &self.file;
+        let (rows, columns) =
+            (count_of(table.rows(), "row"), count_of(table.width() + ignored.len(), "column"));
+        let source = printable(&self.file.path().to_string_lossy());
+        vec![format!("Read {rows} and {columns} from {source}"), self.columns(forest).text()]
+    }
+
+    fn columns<'c>(&'c self, forest: &'c Forest) -> Columns<'c> {
+        Columns::of_table(forest, &self.file.table, &self.file.ignored)
     }
 
     pub fn closing(&self, can_be_saved: bool) -> String {
@@ -154,7 +153,7 @@ impl<'s> Lesson<'s> {
     }
 
     pub fn json(&self, forest: &Forest) -> Value {
-        let mut result = render::forest_json(forest, &column_reports(&self.file, forest));
+        let mut result = summary::forest_json(forest, &self.columns(forest));
         result["model"] = json!(self.output.as_ref().map(|path| path.to_string_lossy()));
         result["seconds"] = self.started.elapsed().as_secs_f64().into();
         result
@@ -191,36 +190,4 @@ fn leave_out_identifiers<'n>(
             options.ignore.push(identifier.name);
         }
     }
-}
-
-fn column_reports<'f>(file: &'f TableFile, forest: &Forest) -> Vec<ColumnReport<'f>> {
-    let (table, options) = (&file.table, forest.options());
-    let names = NameIndex::new(table.names());
-    let mut roles = vec!["feature"; table.width()];
-    let targets = forest
-        .schema()
-        .fields()
-        .zip(render::roles(forest))
-        .map(|(field, role)| (&field.name, role));
-    let ignored = options.ignore.iter().map(|name| (name, "ignored"));
-    let (weight, group) = (
-        options.weight.iter().map(|name| (name, "weight")),
-        options.group.iter().map(|name| (name, "group")),
-    );
-    for (name, role) in ignored.chain(weight).chain(group).chain(targets) {
-        names.find(name).into_iter().for_each(|column| roles[column] = role);
-    }
-    let report = |(column, role)| ColumnReport {
-        name: table.name(column),
-        role,
-        kind: table.kind(column),
-        missing: Some(table.missing(column)),
-    };
-    let unread = file.ignored.iter().map(|name| ColumnReport {
-        name: name.into(),
-        role: "ignored",
-        kind: &Kind::Numeric,
-        missing: None,
-    });
-    roles.into_iter().enumerate().map(report).chain(unread).collect()
 }

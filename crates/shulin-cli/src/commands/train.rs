@@ -5,19 +5,25 @@ use std::path::Path;
 use serde_json::json;
 use shulin::{ErrorKind, Options, beside_shuffled};
 use shulin_io::{Error, read_table};
+use shulin_report::summary;
 use shulin_report::text::page;
 
 use super::learning::Lesson;
+use super::report::Wishes;
 use crate::args::Train;
 use crate::failure::{Failure, Outcome};
-use crate::render;
 use crate::session::Session;
 
 pub fn train(args: Train, session: &Session) -> Outcome {
-    let Train { algorithm, tune, unsupervised, learning, sampling } = args;
+    let Train { algorithm, tune, unsupervised, learning, sampling, reporting, charting } = args;
     let mut options = Options::default();
     options.algorithm = algorithm;
-    learning.files().reading(&sampling.in_bag).check()?;
+    learning
+        .files()
+        .reading(&sampling.in_bag)
+        .reporting(&reporting.report)
+        .drawing(&charting.plot)
+        .check()?;
     if let Some(path) = &sampling.in_bag {
         options.in_bag = Some(read_in_bag(path)?.into());
     }
@@ -55,12 +61,15 @@ pub fn train(args: Train, session: &Session) -> Outcome {
     let forest = &model.forest;
     let evaluation = out_of_bag.as_ref().map(|results| &results.evaluation);
     session.warn_of(evaluation.iter().flat_map(|evaluation| &evaluation.warnings));
+    let wishes =
+        Wishes { page: &reporting.report, contents: &reporting.contents, charting: &charting };
+    wishes.fulfil(forest, &lesson.file, session)?;
     session.print(
         || {
             let mut result = lesson.json(forest);
-            result["oob"] = json!(evaluation.map(|own| render::scores_json(forest, &own.forest)));
+            result["oob"] = json!(evaluation.map(|own| summary::scores_json(forest, &own.forest)));
             result["baseline"] =
-                json!(evaluation.map(|own| render::scores_json(forest, &own.baseline)));
+                json!(evaluation.map(|own| summary::scores_json(forest, &own.baseline)));
             result["oob_rows"] = json!(evaluation.map(|own| own.rows));
             result["oob_error_by_trees"] =
                 json!(out_of_bag.as_ref().map(|own| &own.error_by_trees));
@@ -69,9 +78,9 @@ pub fn train(args: Train, session: &Session) -> Outcome {
         },
         || {
             let mut sections = lesson.opening(forest);
-            sections.extend(tuned.iter().map(render::trials));
-            sections.push(render::forest(forest));
-            sections.extend(out_of_bag.iter().map(|results| render::out_of_bag(forest, results)));
+            sections.extend(tuned.iter().map(summary::trials));
+            sections.push(summary::forest(forest));
+            sections.extend(out_of_bag.iter().map(|results| summary::out_of_bag(forest, results)));
             sections.push(lesson.closing(true));
             page(&sections)
         },

@@ -3,13 +3,14 @@
 use serde_json::{Value, json};
 use shulin::{Algorithm, Evaluation, Forest, Options, Prune, Steps};
 use shulin_io::{Error, Model};
+use shulin_report::summary;
 use shulin_report::text::page;
 use shulin_report::{PruningView, StepsView};
 
 use super::learning::Lesson;
-use crate::args::{Showing, Tree};
+use super::report::Wishes;
+use crate::args::{Charting, Reporting, Showing, Tree};
 use crate::failure::{Failure, Outcome};
-use crate::render;
 use crate::session::Session;
 
 /// Up to this many cells, cross-validation takes no time worth asking about.
@@ -70,6 +71,12 @@ pub fn tree(mut args: Tree, session: &Session) -> Outcome {
     let (first, showing) = (&trees[0].model.forest, &args.showing);
     lesson.save(&trees[0].model)?;
     showing.draw(first, 0, session)?;
+    let Reporting { report, contents } = &args.reporting;
+    Wishes { page: report, contents, charting: &Charting::default() }.fulfil(
+        first,
+        &lesson.file,
+        session,
+    )?;
     if showing.is_bare() {
         return session.write(None, page(&[showing.text(first, 0)]).as_bytes());
     }
@@ -82,7 +89,7 @@ pub fn tree(mut args: Tree, session: &Session) -> Outcome {
             let mut sections = lesson.opening(first);
             sections.extend(trees.iter().flat_map(|tree| tree.sections(showing, args.path)));
             let scored = trees.iter().map(|tree| (&tree.model.forest, &tree.training, tree.validation.as_ref()));
-            sections.push(render::tree_scores(&scored.collect::<Vec<_>>()));
+            sections.push(summary::tree_scores(&scored.collect::<Vec<_>>()));
             if trees[0].validation.is_none() {
                 let advice = if args.prune_on.is_some() { "use evaluate on other rows" } else { "add --cross-validate" };
                 sections.push(format!("Scores on the training rows are too good. For honest ones, {advice}."));
@@ -93,14 +100,25 @@ pub fn tree(mut args: Tree, session: &Session) -> Outcome {
     )
 }
 
-fn check(Tree { algorithm, learning, showing, prune_on, steps, path, .. }: &Tree) -> Outcome {
-    learning.files().reading(prune_on).drawing(&showing.plot).check()?;
+fn check(
+    Tree { algorithm, learning, showing, prune_on, steps, path, reporting, .. }: &Tree,
+) -> Outcome {
+    learning
+        .files()
+        .reading(prune_on)
+        .reporting(&reporting.report)
+        .drawing(&showing.plot)
+        .check()?;
     let is_for_one = learning.output.is_some()
         || showing.plot.is_some()
+        || reporting.report.is_some()
         || showing.is_bare()
         || prune_on.is_some();
     let (problem, remedy) = if algorithm.len() > 1 && is_for_one {
-        ("only one tree can be saved, drawn, exported or pruned on a file", "name one `algorithm`")
+        (
+            "only one tree can be saved, drawn, reported on, exported or pruned on a file",
+            "name one `algorithm`",
+        )
     } else if showing.is_bare() && (*steps || *path) {
         ("this `format` holds only the tree", "use `json` to get the steps and the path too")
     } else if *path && learning.time.is_some() {
@@ -117,7 +135,7 @@ impl Grown {
     }
 
     fn sections(&self, showing: &Showing, with_path: bool) -> Vec<String> {
-        let mut sections = vec![render::forest(self.forest())];
+        let mut sections = vec![summary::forest(self.forest())];
         if let Some(steps) = &self.steps {
             sections.push(StepsView::new(steps).text().trim_end().into());
             sections.extend(PruningView::new(self.forest()).comparisons_text());
@@ -138,10 +156,10 @@ impl Grown {
             result["cost"] = forest.tree_cost(0, forest.options().log_base).into();
             result["pruning"] = PruningView::new(forest).json();
         }
-        result["training"] = render::scores_json(forest, &self.training.forest);
+        result["training"] = summary::scores_json(forest, &self.training.forest);
         result["cross_validated"] =
-            json!(self.validation.as_ref().map(|own| render::scores_json(forest, &own.forest)));
-        result["baseline"] = render::scores_json(forest, &self.training.baseline);
+            json!(self.validation.as_ref().map(|own| summary::scores_json(forest, &own.forest)));
+        result["baseline"] = summary::scores_json(forest, &self.training.baseline);
         result["tree"] = showing.view(forest, 0).json();
         result["steps"] = json!(self.steps.as_ref().map(|steps| StepsView::new(steps).json()));
         result

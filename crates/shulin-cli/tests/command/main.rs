@@ -7,6 +7,7 @@ mod jobs;
 mod limits;
 #[cfg(unix)]
 mod process;
+mod reports;
 mod survival;
 mod tables;
 mod trees;

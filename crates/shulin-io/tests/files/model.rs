@@ -149,3 +149,13 @@ fn writing_keeps_permissions_and_links_and_leaves_nothing_behind() {
             .contains("cannot write")
     );
 }
+
+#[test]
+fn a_model_that_would_unpack_past_the_limit_is_refused_unopened() {
+    // A zstd frame that declares 8 GiB, and is otherwise empty.
+    let frame = [&b"\x28\xb5\x2f\xfd\xe0"[..], &(8_u64 << 30).to_le_bytes(), b"\x01\0\0"].concat();
+    let body = postcard::to_stdvec(&("{}", vec![[&frame; 6]])).unwrap();
+    let checksum = twox_hash::XxHash3_64::oneshot(&body).to_le_bytes();
+    let file = [&b"\x89shulin\n\x01\0\0\0"[..], &checksum, &body].concat();
+    assert!(Model::from_bytes(&file, Runtime::default()).unwrap_err().problem.contains("16 GiB"));
+}

@@ -209,14 +209,7 @@ impl<'t> Features<'t> {
                 .require_all(fields.iter().map(|field| field.name.as_str()))?
         } else if table.matrix_width() == fields.len() {
             if let (true, ColumnRef::Numbers(matrix, _)) = (schema.is_all_numeric, table.cells(0)) {
-                let columns =
-                    (0..fields.len()).map(|column| BoundColumn::Numbers(matrix, column)).collect();
-                return Ok(Self {
-                    rows: table.rows(),
-                    columns,
-                    matrix: Some(matrix),
-                    warnings: Vec::new(),
-                });
+                return Ok(Self::of_bound_cells(matrix));
             }
             (0..fields.len()).collect()
         } else {
@@ -229,6 +222,13 @@ impl<'t> Features<'t> {
             ));
         };
         Self::at_positions(table, &positions, fields)
+    }
+
+    /// A matrix whose cells are in the schema's terms already.
+    pub fn of_bound_cells(matrix: &'t Matrix<'t>) -> Self {
+        let (rows, width) = matrix.shape();
+        let columns = (0..width).map(|column| BoundColumn::Numbers(matrix, column)).collect();
+        Self { rows, columns, matrix: Some(matrix), warnings: Vec::new() }
     }
 
     pub fn at_positions(table: &'t Table, positions: &[usize], fields: &[Field]) -> Result<Self> {

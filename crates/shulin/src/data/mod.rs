@@ -30,6 +30,6 @@ pub(crate) use matrix::Storage;
 pub(crate) use response::{Labels, Response};
 pub use responses::Responses;
 pub use schema::{Field, Schema, Task};
-pub(crate) use sheet::{Sheet, spread_evenly};
+pub(crate) use sheet::{Sheet, check_size, spread_evenly};
 pub use table::{NameIndex, Table};
 pub(crate) use truth::Truth;

@@ -55,7 +55,7 @@ fn column<'a, V: AsRef<[f64]> + Into<super::Matrix<'a>>>(field: &Field, values: 
     Column { name: field.name.clone(), kind: field.kind.clone(), cells }
 }
 
-fn check_size(rows: usize, columns: usize) -> Result<()> {
+pub(crate) fn check_size(rows: usize, columns: usize) -> Result<()> {
     if rows.saturating_mul(columns) <= MOST_CELLS {
         return Ok(());
     }

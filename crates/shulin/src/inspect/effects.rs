@@ -1,6 +1,8 @@
 //! Partial dependence: what the forest predicts when one or two features are set to chosen values.
 
-use crate::data::{Features, Kind, Sheet, Table, spread_evenly};
+use ndarray::Array2;
+
+use crate::data::{Features, Kind, Matrix, Table, check_size, spread_evenly};
 use crate::error::{Error, Result, Warning};
 use crate::forest::Forest;
 
@@ -46,15 +48,42 @@ impl Effect {
     }
 }
 
+/// Some rows' features, row after row, of which one or two at a time are changed and put back.
+struct Sample {
+    rows: Vec<usize>,
+    cells: Array2<f64>,
+}
+
+impl Sample {
+    fn new(bound: &Features, most: usize) -> Result<Self> {
+        let rows = spread_evenly(0..bound.rows, most);
+        check_size(rows.len(), bound.columns.len())?;
+        let cells = Array2::from_shape_fn((rows.len(), bound.columns.len()), |(at, feature)| {
+            bound.value(rows[at], feature)
+        });
+        Ok(Self { rows, cells })
+    }
+}
+
 impl Forest {
     /// The [effect](Self::effect) of each feature that has a value in the table.
     pub fn effects(&self, table: &Table, options: EffectOptions) -> Result<Vec<Effect>> {
         let bound = Features::bind(table, self.schema())?;
+        self.effects_of(&bound, 0..bound.columns.len(), options)
+    }
+
+    pub(super) fn effects_of(
+        &self,
+        bound: &Features,
+        features: impl Iterator<Item = usize>,
+        options: EffectOptions,
+    ) -> Result<Vec<Effect>> {
         let has_value =
-            |&feature: &usize| (0..table.rows()).any(|row| bound.value(row, feature).is_finite());
-        (0..bound.columns.len())
+            |&feature: &usize| (0..bound.rows).any(|row| bound.value(row, feature).is_finite());
+        let mut sample = Sample::new(bound, options.rows)?;
+        features
             .filter(has_value)
-            .map(|feature| self.effect_of(&bound, vec![feature], options))
+            .map(|own| self.effect_of(bound, &mut sample, vec![own], options))
             .collect()
     }
 
@@ -68,12 +97,13 @@ impl Forest {
         let (bound, index) = (Features::bind(table, self.schema())?, self.schema().feature_index());
         let features =
             names.iter().map(|name| index.require(name.as_ref())).collect::<Result<Vec<_>>>()?;
-        self.effect_of(&bound, features, options)
+        self.effect_of(&bound, &mut Sample::new(&bound, options.rows)?, features, options)
     }
 
     fn effect_of(
         &self,
         bound: &Features,
+        Sample { rows, cells }: &mut Sample,
         features: Vec<usize>,
         options: EffectOptions,
     ) -> Result<Effect> {
@@ -102,23 +132,34 @@ impl Forest {
             Some(grid).filter(|grid| !grid.is_empty()).ok_or_else(refusal)
         };
         let grids = features.iter().map(grid).collect::<Result<Vec<_>>>()?;
-        let (rows, width) = (spread_evenly(0..bound.rows, options.rows), self.schema().width());
-        let (mut sheet, mut average, mut individual) =
-            (Sheet::of_rows(bound, fields, &rows)?, Vec::new(), Vec::new());
+        let (width, mut average, mut individual) = (self.schema().width(), Vec::new(), Vec::new());
         let inner = grids.get(1).map_or(1, Vec::len);
         for point in 0..grids[0].len() * inner {
             for ((&feature, grid), at) in
                 features.iter().zip(&grids).zip([point / inner, point % inner])
             {
-                sheet.columns[feature].fill(grid[at]);
+                cells.column_mut(feature).fill(grid[at]);
             }
-            let values = self.predict(&sheet.table()?)?.into_values();
+            let values = self
+                .predict_bound(Features::of_bound_cells(&Matrix::from(cells.view())))?
+                .into_values();
             average.extend((0..width).map(|at| {
                 values[at..].iter().step_by(width).map(|own| own / rows.len() as f64).sum::<f64>()
             }));
             individual.extend(values);
         }
-        Ok(Effect { features, grids, rows, average, individual, warnings: bound.warnings.clone() })
+        for &feature in &features {
+            let column = cells.column_mut(feature).into_iter();
+            column.zip(&*rows).for_each(|(cell, &row)| *cell = bound.value(row, feature));
+        }
+        Ok(Effect {
+            features,
+            grids,
+            rows: rows.clone(),
+            average,
+            individual,
+            warnings: bound.warnings.clone(),
+        })
     }
 }
 

@@ -3,7 +3,7 @@
 use crate::data::{Codes, Features, Table};
 use crate::error::{Result, Warning};
 use crate::forest::{Calibration, Forest};
-use crate::metrics::{Evaluation, MOST_BRIER_ROWS, Scores};
+use crate::metrics::{Evaluation, MOST_BRIER_ROWS, Scored, Scores};
 use crate::predict::{Predictions, Scope};
 
 /// Out-of-bag results: an estimate of how the forest does on new rows, without holding any out.
@@ -32,12 +32,12 @@ impl OutOfBag {
 impl Forest {
     /// Out-of-bag predictions and scores. `table` must be the training table, which is checked.
     pub fn out_of_bag(&self, table: &Table) -> Result<OutOfBag> {
-        let ((predictions, error_by_trees), truth) =
-            (self.predict_out_of_bag(table)?, self.bind_truth(table)?);
+        let (predictions, error_by_trees) = self.predict_out_of_bag(table)?;
         let never_out_of_bag =
             (0..table.rows()).filter(|&row| predictions.row(row)[0].is_nan()).count();
-        let curves = self.curves_on_grid(table, &truth, Scope::OutOfBag, None, MOST_BRIER_ROWS)?;
-        let evaluation = Evaluation::new(self, &predictions, &truth, curves);
+        let scored =
+            Scored::new(self, table, (predictions, Scope::OutOfBag), None, MOST_BRIER_ROWS)?;
+        let (evaluation, predictions) = (Evaluation::new(self, &scored), scored.predictions);
         let calibration = self.calibration_from(table, &predictions)?;
         Ok(OutOfBag { predictions, evaluation, never_out_of_bag, error_by_trees, calibration })
     }

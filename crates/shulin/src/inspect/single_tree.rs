@@ -4,7 +4,7 @@ use crate::data::Table;
 use crate::error::{Error, Result};
 use crate::forest::{Forest, Sample};
 use crate::grow::{Grower, Step, Tracing};
-use crate::metrics::Evaluation;
+use crate::metrics::{Evaluation, Scored};
 use crate::options::LogBase;
 use crate::predict::Scope;
 use crate::runtime::Workers;
@@ -71,21 +71,32 @@ impl Forest {
             let problem = "cross-validation is for single trees";
             return Err(Error::option("trees", problem, "score a forest with `oob`"));
         }
+        Ok(Evaluation::new(self, &self.score_across_folds(table, None, usize::MAX)?))
+    }
+
+    /// Rows of later folds get no prediction.
+    pub(super) fn score_across_folds(
+        &self,
+        table: &Table,
+        times: Option<&[f64]>,
+        most_folds: usize,
+    ) -> Result<Scored> {
         self.regrow(table, |nursery, workers| {
             let mut weights = Vec::new();
             let seed = nursery.draw(self.origin().first_tree, &mut Sample::default(), &mut weights);
             let (folds, alone) =
                 (nursery.folds(&weights, seed)?, Workers::start(self.runtime(), 1)?);
-            workers.progress.start(folds.count);
+            let count = folds.count.min(most_folds);
+            workers.progress.start(count);
             let new_grower = || Grower::new(&nursery.problem);
-            let trees = workers.map_reusing(0..folds.count, new_grower, |grower, fold| {
+            let trees = workers.map_reusing(0..count, new_grower, |grower, fold| {
                 let (tree, _) =
                     nursery.raise(grower, &folds.split(&weights, fold).0, seed, &alone)?;
                 workers.progress.advance(1);
                 Ok(tree)
             })?;
             let trees = trees.into_iter().map(|tree| Ok(self.with_tree(tree)));
-            self.evaluate_in_parts(table, Scope::AllTrees, trees, |row| folds.of_row(row))
+            Scored::in_parts(table, Scope::AllTrees, times, trees, |row| folds.of_row(row))
         })
     }
 }

@@ -5,7 +5,7 @@ use serde::Serialize;
 use crate::data::{Features, Table, Task, Truth};
 use crate::error::{Error, Result};
 use crate::forest::{Forest, ForestBuilder, Target};
-use crate::metrics::Evaluation;
+use crate::metrics::{Evaluation, Scored};
 use crate::options::Algorithm;
 use crate::predict::{Predictions, Scope};
 use crate::stats::concordance;
@@ -86,7 +86,10 @@ impl ForestBuilder {
             if at == winners[FOLDS] { Ok(forest.clone()) } else { fit(self, &grid[at]) }
         });
         let part_of = |row| distinct.partition_point(|&at| at < winners[fold_of(row)]);
-        let evaluation = forest.evaluate_in_parts(table, Scope::OutOfBag, parts, part_of)?;
+        let evaluation = Evaluation::new(
+            &forest,
+            &Scored::in_parts(table, Scope::OutOfBag, None, parts, part_of)?,
+        );
         let scale = unit_of(&forest, &truth);
         let trial = |(&(mtry, min_leaf), own): (_, &[f64; FOLDS + 1])| Trial {
             mtry,

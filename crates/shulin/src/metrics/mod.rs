@@ -2,28 +2,28 @@
 
 mod auc;
 mod classes;
+mod diagnostics;
 mod numbers;
+mod scored;
 mod survival;
 
 use std::fmt;
 
 pub use auc::roc_auc;
 pub use classes::{ClassScores, PerClass};
+pub use diagnostics::{
+    Bin, ClassDiagnostics, Cut, Diagnostics, NumberDiagnostics, RiskGroup, SurvivalDiagnostics,
+};
 pub use numbers::NumberScores;
+pub(crate) use scored::{MOST_BRIER_ROWS, Scored};
 use serde::Serialize;
 pub(crate) use survival::BrierGrid;
 pub use survival::SurvivalScores;
 
-use crate::data::{Field, Table, Truth};
-use crate::error::{Error, Result, Warning, WarningKind};
+use crate::data::{Field, Table};
+use crate::error::{Result, Warning, WarningKind};
 use crate::forest::Forest;
-use crate::predict::{Predictions, Reading, Scope};
-
-/// A row's curve costs far more than its risk, and so many rows give Brier scores to about 1%.
-pub(crate) const MOST_BRIER_ROWS: usize = 5000;
-
-/// A grid, and the chances of survival on it.
-pub(crate) type GridCurves = (BrierGrid, Vec<f64>);
+use crate::predict::Scope;
 
 /// How well one target was predicted. Rows count by their row weight, not by their class weight.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -118,17 +118,8 @@ pub struct Evaluation {
 }
 
 impl Evaluation {
-    /// Scores the rows that have a prediction and a positive weight. For survival, `curves` has
-    /// the chances of survival on a grid.
-    pub(crate) fn new(
-        forest: &Forest,
-        predictions: &Predictions,
-        truth: &Truth,
-        curves: Option<GridCurves>,
-    ) -> Self {
-        let rows: Vec<usize> = (0..predictions.rows())
-            .filter(|&row| truth.weights[row] > 0.0 && !predictions.row(row)[0].is_nan())
-            .collect();
+    pub(crate) fn new(forest: &Forest, scored: &Scored) -> Self {
+        let (rows, Scored { predictions, truth, curves }) = (scored.rows(), scored);
         let mut evaluation = Self {
             rows: rows.len(),
             forest: Vec::new(),
@@ -145,7 +136,7 @@ impl Evaluation {
                 prediction: &predictions.row(row)[span.clone()],
             };
             let prediction = &forest.origin().baseline[span.clone()];
-            let [scores, baseline] = match &curves {
+            let [scores, baseline] = match curves {
                 Some((grid, survival)) => {
                     grid.scores(truth, predictions.values(), survival).map(Scores::Survival)
                 }
@@ -192,74 +183,7 @@ impl Forest {
         scope: Scope,
         times: Option<&[f64]>,
     ) -> Result<Evaluation> {
-        if times.is_some() && self.schema().event().is_none() {
-            return Err(Error::option("times", "only survival is scored at times", "remove it"));
-        }
-        let predictions = self.predict_in(table, scope)?;
-        let truth = self.bind_truth(table)?;
-        let curves = self.curves_on_grid(table, &truth, scope, times, usize::MAX)?;
-        let mut evaluation = Evaluation::new(self, &predictions, &truth, curves);
-        if evaluation.rows == 0 {
-            return Err(Error::data(
-                "there is no row with a target to score",
-                "add rows, or fill in the target",
-            ));
-        }
-        evaluation.warnings.extend(truth.warnings());
-        Ok(evaluation)
-    }
-
-    /// Scores each row by the one of some forests, which are like this one, that `part_of` names.
-    pub(crate) fn evaluate_in_parts(
-        &self,
-        table: &Table,
-        scope: Scope,
-        parts: impl Iterator<Item = Result<Self>>,
-        part_of: impl Fn(usize) -> usize,
-    ) -> Result<Evaluation> {
-        let (truth, width) = (self.bind_truth(table)?, self.schema().width());
-        let (mut values, mut curves) = (vec![f64::NAN; table.rows() * width], None::<GridCurves>);
-        for (part, forest) in parts.enumerate() {
-            let forest = forest?;
-            let predictions = forest.predict_in(table, scope)?;
-            for row in (0..table.rows()).filter(|&row| part_of(row) == part) {
-                values[row * width..][..width].copy_from_slice(predictions.row(row));
-            }
-            let own = forest.curves_on_grid(table, &truth, scope, None, MOST_BRIER_ROWS)?;
-            if let Some(((grid, all), (_, own))) = curves.as_mut().zip(own.as_ref()) {
-                let is_own = |at: &usize| part_of(grid.rows[at / grid.times.len()]) == part;
-                (0..all.len()).filter(is_own).for_each(|at| all[at] = own[at]);
-            }
-            curves = curves.or(own);
-        }
-        Ok(Evaluation::new(
-            self,
-            &Predictions::new(self.schema.clone(), values, Vec::new()),
-            &truth,
-            curves,
-        ))
-    }
-
-    /// `None` unless the task is survival.
-    pub(crate) fn curves_on_grid(
-        &self,
-        table: &Table,
-        truth: &Truth,
-        scope: Scope,
-        times: Option<&[f64]>,
-        most_rows: usize,
-    ) -> Result<Option<GridCurves>> {
-        let curves = self.schema().event().map(|_| {
-            let grid = BrierGrid::new(self.responses()?, truth, times, most_rows)?;
-            let own = self.predict_survival_of(
-                table,
-                scope,
-                Some(&grid.rows),
-                &grid.times,
-                Reading::Survival,
-            )?;
-            Ok((grid, own.readings))
-        });
-        curves.transpose()
+        let predictions = (self.predict_in(table, scope)?, scope);
+        Scored::new(self, table, predictions, times, usize::MAX)?.evaluation_of_any(self)
     }
 }

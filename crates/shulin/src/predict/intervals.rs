@@ -1,14 +1,11 @@
 //! How sure a prediction is: quantiles, and intervals and class sets calibrated out of bag.
 
 use super::Predictions;
-use super::leaves::{NO_LEAF, Scope, Walk};
-use crate::data::{Features, Table, Task, spread_evenly};
+use super::leaves::{Scope, Walk};
+use crate::data::{Features, Table, Task};
 use crate::error::{Error, Result, Warning};
-use crate::forest::{Calibration, Forest};
+use crate::forest::Forest;
 use crate::vector::first_largest;
-
-/// More rows would hardly change a percentile.
-const MOST_CALIBRATION_ROWS: usize = 4000;
 
 /// For each row, a range that should hold its target.
 #[derive(Clone, Debug)]
@@ -116,45 +113,7 @@ impl Forest {
         Ok(ClassSets { is_member: is_member.collect(), predictions })
     }
 
-    /// `None` for survival and for several targets.
-    pub(crate) fn calibration_from(
-        &self,
-        table: &Table,
-        out_of_bag: &Predictions,
-    ) -> Result<Option<Calibration>> {
-        let (schema, truth) = (self.schema(), self.bind_truth(table)?);
-        if schema.targets().len() > 1 || schema.task() == Task::Survival {
-            return Ok(None);
-        }
-        let is_scored = |&row: &usize| truth.weights[row] > 0.0 && !out_of_bag.row(row)[0].is_nan();
-        let (rows, truths) = (
-            spread_evenly((0..table.rows()).filter(is_scored), MOST_CALIBRATION_ROWS),
-            &truth.targets[0],
-        );
-        let (mut scores, mut floor) = (Vec::new(), 0.0);
-        if schema.task() == Task::Classification {
-            scores.extend(rows.iter().map(|&row| 1.0 - out_of_bag.row(row)[truths[row] as usize]));
-        } else {
-            let (features, workers) =
-                (Features::bind(table, schema)?, self.start_workers(table.rows())?);
-            let training = self.recall_for_out_of_bag(table, &features, &workers)?;
-            let absent = &self.absent_from(0..self.trees().len(), &training.sampler, &workers)?;
-            let spreads = self.spreads(Walk { features: &features, rows: Some(&rows), absent })?;
-            let errors = rows.iter().map(|&row| (truths[row] - out_of_bag.row(row)[0]).abs());
-            // A row whose neighbours all agree can still be wrong.
-            floor = errors
-                .clone()
-                .map(|error| 0.1 * error / rows.len() as f64)
-                .sum::<f64>()
-                .max(f64::MIN_POSITIVE);
-            scores.extend(errors.zip(spreads).map(|(error, spread)| error / (spread + floor)));
-        }
-        scores.sort_unstable_by(f64::total_cmp);
-        let is_finite = scores.iter().chain([&floor]).all(|own| own.is_finite());
-        Ok(is_finite.then_some(Calibration { scores, floor }))
-    }
-
-    /// The score that a new row exceeds with a chance of at most 1 − level, and the floor.
+    /// The score at a level, and the floor.
     fn calibrated_score(&self, level: f64) -> Result<(f64, f64)> {
         if !(level > 0.0 && level < 1.0) {
             return Err(Error::option(
@@ -163,48 +122,20 @@ impl Forest {
                 "use a share between 0 and 1, such as 0.9",
             ));
         }
-        let Some(Calibration { scores, floor }) = self.origin().calibration.as_deref() else {
+        let Some(calibration) = self.origin().calibration.as_deref() else {
             let problem = "this model was not calibrated on out-of-bag results";
             return Err(Error::data(
                 problem,
                 "use a forest that leaves rows out of bag, and `calibrate` it on its training data",
             ));
         };
-        let rank = ((scores.len() + 1) as f64 * level - 1e-9).ceil().max(1.0) as usize;
-        let problem = || {
-            format!(
-                "a level of {level} needs more than the {} rows that were out of bag",
-                scores.len()
-            )
-        };
-        Ok((
-            *scores
-                .get(rank - 1)
-                .ok_or_else(|| Error::option("interval", problem(), "lower it"))?,
-            *floor,
-        ))
-    }
-
-    /// The standard deviation of the responses under each row's neighbour weights.
-    fn spreads(&self, walk: Walk) -> Result<Vec<f64>> {
-        let parts = self.fold_leaves(
-            walk,
-            &self.start_workers(walk.features.rows)?,
-            |part: &mut Vec<f64>, (): &mut (), leaves| {
-                let reached = self.trees().iter().zip(leaves).filter(|(_, leaf)| **leaf != NO_LEAF);
-                let reached = reached.map(|(tree, &leaf)| tree.leaves.get(leaf as usize));
-                let count = reached.clone().count() as f64;
-                let mean: f64 = reached.clone().map(|leaf| leaf.values[0] / count).sum();
-                let size = reached.clone().fold(f64::MIN_POSITIVE, |size, leaf| {
-                    size.max(leaf.spread).max((leaf.values[0] - mean).abs())
-                });
-                let squares = reached.map(|leaf| {
-                    (leaf.spread / size).powi(2) + ((leaf.values[0] - mean) / size).powi(2)
-                });
-                part.push((squares.sum::<f64>() / count).sqrt() * size);
-            },
-        )?;
-        Ok(parts.concat())
+        let score = calibration.score_at(level).ok_or_else(|| {
+            let rows = calibration.scores.len();
+            let problem =
+                format!("a level of {level} needs more than the {rows} rows that were out of bag");
+            Error::option("interval", problem, "lower it")
+        })?;
+        Ok((score, calibration.floor))
     }
 
     fn require_one_target(&self, task: Task, what: &str) -> Result<()> {

@@ -1,6 +1,7 @@
 //! Prediction: blocks of rows walk one tree after another, and the leaves' answers add up.
 
 mod blocks;
+mod calibration;
 mod intervals;
 mod leaves;
 mod neighbours;
@@ -12,6 +13,7 @@ mod walk;
 mod watch;
 
 pub(crate) use blocks::{Block, Blocks};
+pub use calibration::Coverage;
 pub use intervals::{ClassSets, Intervals};
 pub use leaves::Scope;
 pub(crate) use leaves::{NO_LEAF, Walk};
@@ -34,10 +36,13 @@ impl Forest {
     /// that training did not have counts as missing. For survival this is the risk: the cumulative
     /// hazard, summed over the times of the training events and averaged over the trees.
     pub fn predict(&self, table: &Table) -> Result<Predictions> {
-        let features = Features::bind(table, &self.schema)?;
-        let workers = self.start_workers(table.rows())?;
+        self.predict_bound(Features::bind(table, &self.schema)?)
+    }
+
+    pub(crate) fn predict_bound(&self, features: Features) -> Result<Predictions> {
+        let workers = self.start_workers(features.rows)?;
         let (tally, width) = (Tally::new(self), self.schema.width());
-        let mut values = vec![0.0; table.rows() * width];
+        let mut values = vec![0.0; features.rows * width];
         let blocks = Blocks::new(&features, &self.schema, workers.count());
         blocks.run(&workers, values.chunks_mut(blocks.rows * width), |block, walker, sums| {
             // Reading a fresh page before writing it would fault it in twice.

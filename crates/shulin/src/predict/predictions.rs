@@ -20,6 +20,10 @@ impl Predictions {
         Self { width: schema.width(), schema, values, warnings }
     }
 
+    pub(crate) fn with_values(self, values: Vec<f64>) -> Self {
+        Self { values, warnings: Vec::new(), ..self }
+    }
+
     /// The number of rows.
     pub fn rows(&self) -> usize {
         self.values.len() / self.width

@@ -31,7 +31,7 @@ struct Buffer {
 
 impl Buffer {
     fn fill(&mut self, length: usize) -> Result<()> {
-        let mut bytes = Vec::with_capacity(BYTES_PER_READ as usize);
+        let mut bytes = Vec::new();
         while self.text.len() <= length && !self.is_at_end {
             bytes.clear();
             let read = self.input.by_ref().take(BYTES_PER_READ).read_to_end(&mut bytes);

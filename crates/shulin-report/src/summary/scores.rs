@@ -4,7 +4,8 @@ use serde_json::{Map, Value, json};
 use shulin::{
     ClassScores, Evaluation, Forest, OutOfBag, Scores, SurvivalScores, Task, Tuned, count_of,
 };
-use shulin_report::text::{number, printable, row, share, table, weight};
+
+use crate::text::{number, printable, row, share, table, weight};
 
 const MOST_CLASSES_IN_CONFUSION: usize = 30;
 const MOST_CLASSES_LISTED: usize = 100;
@@ -24,6 +25,7 @@ pub fn scores_json(forest: &Forest, scores: &[Scores]) -> Value {
     }
 }
 
+/// What tuning tried.
 pub fn trials(tuned: &Tuned) -> String {
     let loss = match tuned.forest.schema().task() {
         Task::Classification => "sharpened Brier score",
@@ -41,6 +43,24 @@ pub fn trials(tuned: &Tuned) -> String {
     )
 }
 
+pub(crate) fn error_name(forest: &Forest) -> &'static str {
+    match forest.schema().task() {
+        Task::Classification => "error rate",
+        Task::Survival => "1 − concordance",
+        _ => "RMSE",
+    }
+}
+
+/// A heading, and a line for each overall score.
+pub(crate) fn headline(forest: &Forest, own: &Scores, baseline: &Scores) -> Vec<Vec<String>> {
+    let pairs = own.headline().into_iter().zip(baseline.headline());
+    let lines =
+        pairs.map(|((name, own), (_, base))| row([name, &score(name, own), &score(name, base)]));
+    let model = if forest.trees().len() > 1 { "forest" } else { "tree" };
+    [row(["", model, "baseline"])].into_iter().chain(lines).collect()
+}
+
+/// The scores, and the error by number of trees.
 pub fn out_of_bag(forest: &Forest, results: &OutOfBag) -> String {
     let trees = results.error_by_trees.len();
     let round_counts = (0..7).flat_map(|power| [1, 2, 5].map(|digit| digit * 10_usize.pow(power)));
@@ -48,15 +68,11 @@ pub fn out_of_bag(forest: &Forest, results: &OutOfBag) -> String {
         .filter(|&count| count < trees && count * 100 >= trees)
         .chain([trees])
         .collect();
-    let (label, format): (_, fn(Option<f64>) -> String) = match forest.schema().task() {
-        Task::Classification => ("error rate", share),
-        Task::Survival => ("1 − concordance", share),
-        _ => ("RMSE", number),
-    };
+    let label = error_name(forest);
     let heading = ["trees".into()].into_iter().chain(counts.iter().map(usize::to_string)).collect();
     let errors = [label.into()]
         .into_iter()
-        .chain(counts.iter().map(|count| format(Some(results.error_by_trees[count - 1]))))
+        .chain(counts.iter().map(|count| score(label, Some(results.error_by_trees[count - 1]))))
         .collect();
     let curve = table([heading, errors], |position| position > 0);
     format!(
@@ -65,20 +81,13 @@ pub fn out_of_bag(forest: &Forest, results: &OutOfBag) -> String {
     )
 }
 
+/// Each target's scores beside the baseline's, and a confusion table or Brier scores.
 pub fn evaluation(title: &str, forest: &Forest, evaluation: &Evaluation) -> String {
     let mut sections = Vec::new();
     for ((target, scores), baseline) in
         forest.schema().targets().iter().zip(&evaluation.forest).zip(&evaluation.baseline)
     {
-        let pairs = scores.headline().into_iter().zip(baseline.headline());
-        let rows = pairs
-            .map(|((name, own), (_, base))| row([name, &score(name, own), &score(name, base)]));
-        let rows = table(
-            [row(["", if forest.trees().len() > 1 { "forest" } else { "tree" }, "baseline"])]
-                .into_iter()
-                .chain(rows),
-            |position| position > 0,
-        );
+        let rows = table(headline(forest, scores, baseline), |position| position > 0);
         let guess = match scores {
             Scores::Classes(_) => "class shares",
             Scores::Survival(_) => "Kaplan-Meier curve",
