@@ -103,7 +103,8 @@ def test_coverage_and_numbers_at_risk_are_recounted():
     X, y = problem("Surv", 900)
     forest = shulin.RandomSurvivalForest(50).fit(X[:300], y[:300])
     report = forest.report(X[300:], y[300:], times=[0.75])
-    highest = y[300:]["time"][np.argsort(forest.predict(X[300:]))[400:]]
+    risks = forest.predict(X[300:])
+    highest = y[300:]["time"][risks >= np.sort(risks)[400]]
     counts = " ".join(str(np.sum(highest >= time)) for time in (0, 0.5, 1, 1.5))
     assert f"middle {counts} " in text_of(report)
     assert "time 0.75" in text_of(report)

@@ -157,3 +157,19 @@ fn the_inferred_schema_reads_the_file_again_and_can_be_edited() {
         );
     }
 }
+
+#[test]
+fn a_blank_first_value_of_a_lone_column_is_not_dropped() {
+    for (line_end, batch_bytes) in
+        [("\n", None), ("\r\n", None), ("\n", Some(1)), ("\r\n", Some(3))]
+    {
+        let read = |text: &str| {
+            let reader = TableReader { batch_bytes, ..TableReader::default() };
+            read_with(&reader, text.replace('\n', line_end)).map(|file| file.table.rows()).ok()
+        };
+        assert_eq!(
+            ["x\n1\n2\n\n", "x\n\n1\n", "x\n\n\n\n\n\n1\n"].map(read),
+            [Some(2), None, None]
+        );
+    }
+}

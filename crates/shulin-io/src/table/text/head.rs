@@ -79,7 +79,9 @@ impl Head {
             let message = format!("skipped {} above the column names", count_of(above, "line"));
             Note { message, remedy: "if that is wrong, give their number with `skip`" }
         });
-        Ok(Some(Self { delimiter, line_end, names, end: last.end, note }))
+        // The parser stops between the two bytes of a Windows line end.
+        let end = last.end + usize::from(text.as_bytes()[last.end - 1..].starts_with(b"\r\n"));
+        Ok(Some(Self { delimiter, line_end, names, end, note }))
     }
 }
 

@@ -85,11 +85,15 @@ impl Records<'_> {
         let (mut columns, mut rows) =
             (Vec::from_iter(requests.iter().map(Part::new)), Rows::default());
         let (mut counted, mut line, mut start) = (part.start, 0, next_row(part.start));
+        // Blank lines are judged with the row that follows them.
+        if part.start == 0 && start == text.len() && !self.is_last {
+            return Ok(Portion { columns, rows, end: (0, 0) });
+        }
         while start < part.end
             && parser.read_record(&mut record).map_err(|cause| Error::new(cause.to_string(), ""))?
         {
             line += lines_in(std::mem::replace(&mut counted, start)..start);
-            if width == 1 && lines_in(text[..start].trim_end_matches(LINE_ENDS).len()..start) > 1 {
+            if width == 1 && self.has_blank_line_before(start) {
                 let problem = "in a file of one column, the blank line above could be a missing value or no row at all";
                 let remedy = "write \"\" for a missing value, or remove the line";
                 return Err(Error::new(problem, remedy).at_line(line));
@@ -111,6 +115,11 @@ impl Records<'_> {
             start = next;
         }
         Ok(Portion { columns, rows, end: (part.end, line + lines_in(counted..part.end)) })
+    }
+
+    fn has_blank_line_before(&self, row: usize) -> bool {
+        let earlier_row = self.text[..row].trim_end_matches(LINE_ENDS).len();
+        count_lines(&self.text[earlier_row..row], self.head.line_end) > u64::from(earlier_row > 0)
     }
 
     fn check_row(&self, record: &StringRecord, text: &str) -> Result<()> {
