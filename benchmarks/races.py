@@ -5,8 +5,6 @@ import time
 from collections.abc import Callable
 from typing import Any
 
-from compare import print_table
-
 # Each gives its seconds, and a figure that shows whether it did the same job.
 Contender = Callable[[], list[float]]
 Race = Callable[[], dict[str, Contender]]
@@ -19,7 +17,7 @@ def in_python(
 
     def run() -> list[float]:
         times: list[float] = []
-        while len(times) < (runs if sum(times) > 0.5 else 20) and sum(times) < 20:
+        while len(times) < (runs if sum(times) > 0.5 else 20) and sum(times) < 5:
             start = time.perf_counter()
             result = action()
             times.append(time.perf_counter() - start)
@@ -28,12 +26,18 @@ def in_python(
     return run
 
 
-def print_races(title: str, figure: str, races: dict[str, Race], only_ours: bool) -> None:
+def print_table(title: str, header: list[str], rows: list[list[str]]) -> None:
+    print(f"\n### {title}\n")
+    for row in [header, ["---"] + ["---:"] * (len(header) - 1), *rows]:
+        print("| " + " | ".join(row) + " |", flush=True)
+
+
+def print_races(title: str, figure: str, races: dict[str, Race], only: list[str] | None) -> None:
     rows = []
     for job, race in races.items():
         results = {}
         for name, contender in race().items():
-            if name == "shulin" or not only_ours:
+            if only is None or name in ["shulin", *only]:
                 results[name] = contender()
                 print(job, name, *results[name], file=sys.stderr)
         seconds, own = results.pop("shulin")

@@ -12,7 +12,7 @@ from sklearn import ensemble
 
 import shulin
 import workloads
-from contenders import score
+from measuring import score
 from outside import in_r
 from races import Contender, Race, in_python
 

@@ -3,7 +3,7 @@
 import gzip
 import subprocess
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +17,7 @@ FASHION = WORK / "fashion" / "usr" / "share" / "datasets" / "fashion-mnist"
 
 @dataclass
 class Workload:
-    """`train` and `test` are float32 arrays, or DataFrames with strings and gaps."""
+    """`train` and `test` are arrays, sparse matrices or DataFrames; `settings` are parameters."""
 
     train: Any
     y: Any
@@ -25,7 +25,7 @@ class Workload:
     y_test: Any
     trees: int
     is_classification: bool
-    criterion: str | None = None
+    settings: dict[str, Any] = field(default_factory=dict)
     extra: bool = False
     weights: Any = None
 
@@ -160,10 +160,6 @@ def flights_gaps() -> Workload:
     return split(with_gaps(frame), is_late, 50_000, 20)
 
 
-def small() -> Workload:
-    return split(*two_gaussian_classes(1100, 10, 3), 1000, 100)
-
-
 def varied(make: Callable[[], Workload], **changes: Any) -> Callable[[], Workload]:
     def make_varied() -> Workload:
         workload = Workload(**vars(make()) | changes)
@@ -177,13 +173,12 @@ def varied(make: Callable[[], Workload], **changes: Any) -> Callable[[], Workloa
 MAIN = {
     make.__name__: make for make in (letter, diamonds, fashion, flights, gaussian, friedman, wide)
 }
-OTHER = {
+VARIANTS = {
     "diamonds-strings": diamonds_strings,
     "flights-strings": flights_strings,
     "diamonds-gaps": diamonds_gaps,
     "flights-gaps": flights_gaps,
-    "small": small,
-    "letter-entropy": varied(letter, criterion="entropy"),
+    "letter-entropy": varied(letter, settings={"criterion": "entropy"}),
     "flights-weights": varied(flights, weights=True),
     "friedman-extra": varied(friedman, extra=True),
 }
