@@ -8,8 +8,9 @@ mod trees;
 use std::path::Path;
 
 use header::Header;
+use responses::MemberReader;
 use serde::{Deserialize, Serialize};
-use shulin::{Forest, Runtime, Workers};
+use shulin::{Forest, Runtime, Task, Workers};
 use streams::{Packed, check_size};
 use trees::Streams;
 use twox_hash::XxHash3_64;
@@ -82,8 +83,11 @@ impl Model {
         // large model from being in memory twice more.
         append(&mut bytes, &(header, blocks.len()));
         let mut sizes = Vec::new();
+        let schema = self.forest.schema();
+        let is_one_number = schema.task() == Task::Regression && schema.width() == 1;
+        let numbers = self.forest.origin().responses.as_deref().filter(|_| is_one_number);
         for blocks in blocks.chunks(4 * workers.count()) {
-            for packed in workers.map(blocks.iter().copied(), trees::pack)? {
+            for packed in workers.map(blocks, |block| trees::pack(block, numbers))? {
                 sizes.extend(packed.unpacked_bytes());
                 append(&mut bytes, &packed);
             }
@@ -143,11 +147,10 @@ impl Model {
         let blocks = workers.map(
             blocks.into_iter().map(|block| (block, members.next())),
             |(block, members)| {
-                let mut trees = trees::unpack(&block, &schema)?;
-                members
-                    .iter()
-                    .try_for_each(|members| responses::unpack_members(members, &mut trees))?;
-                Ok(trees)
+                let members = members.zip(responses.as_ref());
+                let members =
+                    members.map(|(streams, responses)| MemberReader::new(&streams, responses));
+                trees::unpack(&block, &schema, members.transpose()?)
             },
         )?;
         let trees = blocks.into_iter().collect::<Result<Vec<_>>>()?.into_iter().flatten().collect();

@@ -8,7 +8,7 @@ use super::damaged;
 use super::streams::{Packed, Reader, Writer};
 use crate::error::Result;
 
-const MOST_POSITIONS: u32 = 1 << 29;
+const MOST_POSITIONS: usize = 1 << 29;
 const MOST_PER_MEMBER: u32 = 8;
 
 /// Rows, each less the one before and wrapping; values; events; and weights.
@@ -59,28 +59,62 @@ pub(super) fn pack_members(trees: &[Arc<Tree>]) -> [Packed; 3] {
     [sizes, steps, counts].map(Writer::pack)
 }
 
-pub(super) fn unpack_members(
-    [sizes, steps, counts]: &[Packed; 3],
-    trees: &mut [Tree],
-) -> Result<()> {
-    let (mut sizes, mut steps, mut counts) =
-        (Reader::new(sizes)?, Reader::new(steps)?, Reader::new(counts)?);
-    let mut leaf = Vec::new();
-    for tree in trees {
-        let mut members = Members::default();
-        for _ in 0..tree.leaf_count() {
-            let mut position = 0_u32;
-            for _ in 0..sizes.number::<u32>()? {
-                position = position.saturating_add(steps.number()?);
-                let count = counts.number()?;
-                if position >= MOST_POSITIONS || count > MOST_PER_MEMBER {
-                    return Err(damaged("a leaf has a row that cannot be"));
-                }
-                leaf.push((position, count));
-            }
-            members.push_leaf(leaf.drain(..));
-        }
-        tree.members = members.shrink();
+/// Reads the members of one leaf after another.
+pub(super) struct MemberReader<'r> {
+    streams: [Reader; 3],
+    responses: &'r Responses,
+    members: Members,
+    leaves: usize,
+    leaf: Vec<(u32, u32)>,
+}
+
+impl<'r> MemberReader<'r> {
+    pub fn new([sizes, steps, counts]: &[Packed; 3], responses: &'r Responses) -> Result<Self> {
+        let streams = [Reader::new(sizes)?, Reader::new(steps)?, Reader::new(counts)?];
+        Ok(Self { streams, responses, members: Members::default(), leaves: 0, leaf: Vec::new() })
     }
-    Ok(())
+
+    pub fn read_leaf(&mut self) -> Result<()> {
+        let ([sizes, steps, counts], mut position) = (&mut self.streams, 0_u32);
+        let end = self.responses.values.len().min(self.responses.weights.len()).min(MOST_POSITIONS);
+        for _ in 0..sizes.number::<u32>()? {
+            position = position.saturating_add(steps.number()?);
+            let count = counts.number()?;
+            if position as usize >= end || count > MOST_PER_MEMBER {
+                return Err(damaged("a leaf has a row that cannot be"));
+            }
+            self.leaf.push((position, count));
+        }
+        self.members.push_leaf(self.leaf.drain(..));
+        self.leaves += 1;
+        Ok(())
+    }
+
+    /// The [`estimate`] of the leaf that was last read.
+    pub fn estimate(&self) -> [u64; 4] {
+        estimate(&self.members, self.leaves - 1, self.responses)
+    }
+
+    pub fn finish_tree(&mut self) -> Members {
+        self.leaves = 0;
+        std::mem::take(&mut self.members).shrink()
+    }
+}
+
+/// A leaf's rows, and the bits of its weight, spread and mean, as its members give them. The real
+/// ones mostly differ by a rounding, which takes far less room than they would.
+pub(super) fn estimate(members: &Members, leaf: usize, responses: &Responses) -> [u64; 4] {
+    let rows = members.of(leaf..leaf + 1).map(|(at, count)| {
+        (responses.values[at as usize], f64::from(count) * responses.weights[at as usize])
+    });
+    let first = rows.clone().next().map_or(0.0, |(value, _)| value);
+    let weight: f64 = rows.clone().map(|(_, weight)| weight).sum();
+    let mean_of = |term: &dyn Fn(f64) -> f64| {
+        rows.clone().map(|(value, own)| own * term(value)).sum::<f64>() / weight
+    };
+    let mean = first + mean_of(&|value| value - first);
+    let spread = mean_of(&|value| (value - mean) * (value - mean)).sqrt();
+    // The bits of a NaN differ between processors.
+    let bits = |number: f64| if number.is_nan() { 0 } else { number.to_bits() };
+    [rows.len() as u64, bits(weight), bits(spread), bits(mean)]
 }

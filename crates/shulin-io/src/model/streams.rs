@@ -1,5 +1,6 @@
 //! Streams of like numbers, each compressed by itself.
 
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::damaged;
@@ -49,6 +50,13 @@ impl Writer {
         self.number(value.to_bits().swap_bytes());
     }
 
+    /// As postcard writes a signed number, so that small differences either way are small.
+    #[inline]
+    pub fn difference(&mut self, number: u64, near: u64) {
+        self.count += 1;
+        super::append(&mut self.bytes, &(number.wrapping_sub(near) as i64));
+    }
+
     #[inline]
     pub fn list(&mut self, elements: &[u32]) {
         self.number(elements.len() as u64);
@@ -93,18 +101,27 @@ impl Reader {
     }
 
     #[inline]
+    fn next<T: DeserializeOwned>(&mut self) -> Result<T> {
+        let (number, rest) = postcard::take_from_bytes(&self.bytes[self.read..])
+            .map_err(|_| damaged("a number is absent"))?;
+        self.read = self.bytes.len() - rest.len();
+        Ok(number)
+    }
+
+    #[inline]
     pub fn number<T: TryFrom<u64>>(&mut self) -> Result<T> {
-        let number = postcard::take_from_bytes::<u64>(&self.bytes[self.read..]).ok();
-        let number = number.and_then(|(number, rest)| {
-            self.read = self.bytes.len() - rest.len();
-            number.try_into().ok()
-        });
-        number.ok_or_else(|| damaged("a number is absent or too large"))
+        self.next::<u64>()?.try_into().map_err(|_| damaged("a number is too large"))
     }
 
     #[inline]
     pub fn float(&mut self) -> Result<f64> {
         Ok(f64::from_bits(self.number::<u64>()?.swap_bytes()))
+    }
+
+    /// The number that was written as its [difference](Writer::difference) from this one.
+    #[inline]
+    pub fn near(&mut self, near: u64) -> Result<u64> {
+        Ok(near.wrapping_add_signed(self.next()?))
     }
 
     #[inline]

@@ -3,8 +3,10 @@
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
-use shulin::{Leaf, Part, Rule, Schema, Split, Task, Tree, TreeBuilder};
+use shulin::{Leaf, Part, Responses, Rule, Schema, Split, Task, Tree, TreeBuilder};
 
+use super::damaged;
+use super::responses::{MemberReader, estimate};
 use super::streams::{Packed, Reader, Writer};
 use crate::error::Result;
 
@@ -13,7 +15,8 @@ const NODES_PER_BLOCK: usize = 1 << 17;
 /// A node's tag is one of these, or `FIRST_SPLIT + 4·feature + 2·(has levels) + missing child`.
 /// A split with a child per level starts with an empty list, and its last bit is `has_rest`.
 const END_OF_TREE: u64 = 0;
-const PURE_LEAF: u64 = 1;
+/// Of one class; or of a number, and given as its differences from an [`estimate`].
+const SHORT_LEAF: u64 = 1;
 const LEAF: u64 = 2;
 const FIRST_SPLIT: u64 = 3;
 
@@ -69,7 +72,7 @@ impl Streams<Writer> {
         if let &[class] = classes
             && values == [weight]
         {
-            self.tags.number(PURE_LEAF);
+            self.tags.number(SHORT_LEAF);
             return self.lists.number(class);
         }
         self.tags.number(LEAF);
@@ -80,14 +83,28 @@ impl Streams<Writer> {
         }
         values.iter().for_each(|&value| self.values.float(value));
     }
+
+    fn estimated_leaf(&mut self, leaf: Leaf, [rows, weight, spread, value]: [u64; 4]) {
+        self.tags.number(SHORT_LEAF);
+        self.rows.difference(leaf.rows.into(), rows);
+        self.weights.difference(leaf.weight.to_bits(), weight);
+        self.values.difference(leaf.spread.to_bits(), spread);
+        self.values.difference(leaf.values[0].to_bits(), value);
+    }
 }
 
-pub(super) fn pack(trees: &[Arc<Tree>]) -> Streams<Packed> {
+/// `numbers` are the responses of a model of one number, if it keeps them.
+pub(super) fn pack(trees: &[Arc<Tree>], numbers: Option<&Responses>) -> Streams<Packed> {
     let mut streams = Streams::<Writer>::default();
     for tree in trees {
-        tree.parts().for_each(|part| match part {
-            Part::Split(split) => streams.split(split),
-            Part::Leaf(leaf) => streams.leaf(leaf),
+        let mut leaves = 0;
+        tree.parts().for_each(|part| match (part, numbers) {
+            (Part::Split(split), _) => streams.split(split),
+            (Part::Leaf(leaf), None) => streams.leaf(leaf),
+            (Part::Leaf(leaf), Some(numbers)) => {
+                streams.estimated_leaf(leaf, estimate(&tree.members, leaves, numbers));
+                leaves += 1;
+            }
         });
         streams.tags.number(END_OF_TREE);
         streams.lists.number(tree.records().len() as u64);
@@ -99,7 +116,11 @@ pub(super) fn pack(trees: &[Arc<Tree>]) -> Streams<Packed> {
     Streams { tags, thresholds, lists, rows, weights, values }
 }
 
-pub(super) fn unpack(block: &Streams<Packed>, schema: &Schema) -> Result<Vec<Tree>> {
+pub(super) fn unpack(
+    block: &Streams<Packed>,
+    schema: &Schema,
+    mut members: Option<MemberReader>,
+) -> Result<Vec<Tree>> {
     let (mut tags, mut thresholds, mut lists) =
         (Reader::new(&block.tags)?, Reader::new(&block.thresholds)?, Reader::new(&block.lists)?);
     let (mut rows, mut weights, mut floats) =
@@ -110,7 +131,9 @@ pub(super) fn unpack(block: &Streams<Packed>, schema: &Schema) -> Result<Vec<Tre
         let tag: u64 = tags.number()?;
         if tag == END_OF_TREE {
             floats.floats(lists.number()?, &mut values)?;
-            trees.push(builder.finish(&values)?);
+            let mut tree = builder.finish(&values)?;
+            tree.members = members.as_mut().map(MemberReader::finish_tree).unwrap_or_default();
+            trees.push(tree);
         } else if let Some(code) = tag.checked_sub(FIRST_SPLIT) {
             let (feature, mut missing) = ((code / 4) as usize, (code & 1) as usize);
             let rule = if code & 2 == 0 {
@@ -124,9 +147,26 @@ pub(super) fn unpack(block: &Streams<Packed>, schema: &Schema) -> Result<Vec<Tre
             };
             builder.push(&Part::Split(Split { feature, rule, missing }))?;
         } else {
+            members.as_mut().map(MemberReader::read_leaf).transpose()?;
+            if tag == SHORT_LEAF && schema.task() != Task::Classification {
+                let near =
+                    members.as_ref().ok_or_else(|| damaged("a leaf lacks its rows"))?.estimate();
+                let (rows, weight) =
+                    (rows.near(near[0])? as u32, f64::from_bits(weights.near(near[1])?));
+                let [spread, value] =
+                    [floats.near(near[2])?, floats.near(near[3])?].map(f64::from_bits);
+                builder.push(&Part::Leaf(Leaf {
+                    rows,
+                    weight,
+                    classes: &[],
+                    values: &[value],
+                    spread,
+                }))?;
+                continue;
+            }
             let (rows, weight, mut spread) = (rows.number()?, weights.float()?, 0.0);
             list.clear();
-            if tag == PURE_LEAF {
+            if tag == SHORT_LEAF {
                 list.push(lists.number()?);
                 values.clear();
                 values.push(weight);
