@@ -91,7 +91,7 @@ def store(model: Fitted) -> tuple[float, float, float]:
 
 
 def run_outside(name: str, work: Workload, threads: int, seed: int) -> Run:
-    """ranger, or shulin from Rust. Each reads raw arrays, and writes its figures and predictions."""
+    """ranger, or shulin from Rust. Each reads raw arrays, and writes figures and predictions."""
     is_plain = isinstance(work.train, np.ndarray) and not work.extra and work.weights is None
     if work.settings or sparse.issparse(work.train) or not (is_plain or name == "ranger"):
         raise UnsupportedError

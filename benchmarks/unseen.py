@@ -47,6 +47,14 @@ def many_levels() -> Workload:
     return split(frame, y + 3 * random.standard_normal(10_000)[levels], 20_000, 20)
 
 
+def one_hot() -> Workload:
+    random = np.random.default_rng(8)
+    x, y = friedman_data(60_000, 5)
+    levels = random.integers(25, size=(len(y), 4))
+    y = y + random.standard_normal(25)[levels].sum(axis=1)
+    return split(np.c_[x, np.eye(25)[levels].reshape(len(y), -1)], y, 10_000, 20)
+
+
 def sparse_counts() -> Workload:
     """As in a bag of words."""
     random = np.random.default_rng(7)
@@ -91,6 +99,8 @@ INPUTS: dict[str, Make] = {
     "heavy tails": gaussian(100_000, 20, 20, lambda x: np.sinh(4 * x)),
     "sorted columns": sorted_columns,
     "mostly constant": gaussian(100_000, 40, 20, lambda x: np.where(x > 1.75, x, 0)),
+    "half zeros": gaussian(100_000, 20, 20, lambda x: np.maximum(x, 0)),
+    "one-hot": one_hot,
     "30% gaps": gaussian(
         100_000,
         20,

@@ -10,6 +10,7 @@ from ._data import Array, Column, Data, Kind, level_column, number_column, reada
 from ._errors import DataError
 
 _WIDE = 32
+_FEW_ROWS = 64
 
 
 def is_frame(X: Any) -> bool:
@@ -31,8 +32,10 @@ def from_frame(X: Any, positions: list[int], names: list[str]) -> Data:
         )
     if positions != list(range(X.shape[1])):
         X = X.iloc[:, positions]
-    if X.shape[1] > _WIDE and len(set(X.dtypes)) == 1 and _is_plain_number(X.dtypes.iloc[0]):
-        # pandas usually holds such columns as one array, and visiting each would be slow.
+    # Visiting each column is slow, and pandas usually holds those of one type as one array.
+    types = set(X.dtypes.tolist())
+    is_cheap = X.size and (len(X) <= _FEW_ROWS or (X.shape[1] > _WIDE and len(types) == 1))
+    if is_cheap and all(map(_is_plain_number, types)):
         return Data(readable(X.to_numpy()), None, names, [])
     series = (column for _, column in X.items())
     return Data(None, None, None, list(map(_pandas_column, names, series)))

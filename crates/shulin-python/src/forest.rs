@@ -263,9 +263,8 @@ impl Forest {
     ) -> PyResult<Array<'py, isize>> {
         let predictions = self.run(py, data, threads, shulin::Forest::predict)?;
         warn_of(py, predictions.warnings())?;
-        let positions =
-            (0..predictions.rows()).flat_map(|row| predictions.class_positions(row)).flatten();
-        Ok(PyArray1::from_iter(py, positions.map(|position| position as isize)))
+        let positions = predictions.all_class_positions().into_iter().map(|own| own as isize);
+        Ok(positions.collect::<Vec<_>>().into_pyarray(py))
     }
 
     /// The predictions, and the error by number of trees.

@@ -115,5 +115,25 @@ pub(crate) const fn power_of_two(exponent: i32) -> f64 {
 /// The position of the largest value: the rule for ties between classes.
 #[inline]
 pub(crate) fn first_largest(values: &[f64]) -> usize {
-    (1..values.len()).fold(0, |best, next| if values[next] > values[best] { next } else { best })
+    let keep = |best: (usize, f64), (at, &value): (usize, &f64)| {
+        std::hint::select_unpredictable(value > best.1, (at, value), best)
+    };
+    values.iter().enumerate().fold((0, values[0]), keep).0
+}
+
+/// Brings values into the cache. In order, that is many times faster than as they are needed.
+pub(crate) fn preload<T: Copy>(values: &[T]) {
+    const CACHE_LINE: usize = 64;
+    values
+        .iter()
+        .step_by(CACHE_LINE / size_of::<T>())
+        .for_each(|&value| _ = std::hint::black_box(value));
+}
+
+/// Appends values in single precision, and returns whether that lost nothing.
+#[inline(always)]
+pub(crate) fn narrow_exactly(values: &[f64], singles: &mut Vec<f32>) -> bool {
+    singles.extend(values.iter().map(|&value| value as f32));
+    let is_kept = |&value: &f64| value.is_nan() | (f64::from(value as f32) == value);
+    values.iter().fold(true, |all, value| all & is_kept(value))
 }

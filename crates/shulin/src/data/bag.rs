@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use fearless_simd::{Level, Simd, dispatch, prelude::*};
 
-use super::codes::RowIds;
 use super::response::Response;
+use super::row_ids::RowIds;
 use crate::vector::{first_bits, load, make_room, store};
 
 /// Within a node, rows of one class are neighbours, in class order, and times ascend: they are loaded that way, and
@@ -65,6 +65,30 @@ impl Bag {
             .for_each(|(all, picked)| pick(all, rows, picked));
         make_room(&mut self.narrow_spill, self.len);
         make_room(&mut self.wide_spill, self.len);
+    }
+
+    /// A bag of one node's rows.
+    pub fn copy_of(&self, node: Range<usize>) -> Self {
+        let (len, numbers) = (node.len(), vec![Vec::new(); self.numbers.len()]);
+        let Self { row_limit, has_times, .. } = *self;
+        let mut copy = Self { len, row_limit, has_times, numbers, ..Self::default() };
+        copy.overwrite(0, self, node);
+        make_room(&mut copy.narrow_spill, len);
+        make_room(&mut copy.wide_spill, len);
+        copy
+    }
+
+    /// Puts some rows of another bag of the same table here, from `start` on.
+    pub fn overwrite(&mut self, start: usize, other: &Self, rows: Range<usize>) {
+        assert_eq!(self.row_limit, other.row_limit);
+        write_at(&mut self.rows, start, &other.rows[rows.clone()]);
+        write_at(&mut self.weights, start, &other.weights[rows.clone()]);
+        if !other.classes.is_empty() {
+            write_at(&mut self.classes, start, &other.classes[rows.clone()]);
+        }
+        for (own, others) in self.numbers.iter_mut().zip(&other.numbers) {
+            write_at(own, start, &others[rows.clone()]);
+        }
     }
 
     #[inline(always)]
@@ -212,8 +236,12 @@ fn copy_within<T: Copy + Default>(
     spill: &mut Vec<T>,
 ) {
     pick(values, from, spill);
-    make_room(values, to + from.len());
-    values[to..][..from.len()].copy_from_slice(&spill[..from.len()]);
+    write_at(values, to, &spill[..from.len()]);
+}
+
+fn write_at<T: Copy + Default>(values: &mut Vec<T>, start: usize, new: &[T]) {
+    make_room(values, start + new.len());
+    values[start..][..new.len()].copy_from_slice(new);
 }
 
 #[inline(always)]

@@ -5,28 +5,27 @@
 
 use std::sync::{Mutex, PoisonError};
 
-use fearless_simd::{Simd, dispatch, i32x8, mask32x8, prelude::*, u32x8};
+use fearless_simd::{Simd, dispatch};
 use memmap2::MmapMut;
 
 use super::bind::{Features, combine_hashes, hash_values};
 use super::pages::zeroed_pages;
 use super::rank::{Ranker, Ranking};
+use super::row_ids::{READ_BYTES, RowIds};
 use super::spacing::Spacing;
+use super::sparse_codes::SparseCodes;
 use crate::error::Result;
 use crate::runtime::Workers;
-use crate::vector::{first_lanes, load};
 
 /// The code of a missing value, in a feature that has any.
 pub(crate) const GAP: u32 = 0;
 
-/// A code of any width is read as four bytes and masked, so buffers end with this many spare.
-const READ_BYTES: usize = 4;
-/// Rows read at a time.
-const GATHERED: usize = 8;
 /// Codes smaller than this stay in cache however they are laid out.
 const CACHED_BYTES: usize = 1 << 20;
 /// A node reads by row when it holds less than this share of the rows.
 const SMALL_NODE_SHARE: usize = 64;
+/// A sparse column is made dense if it stores more than this share of its cells.
+const FILLED_SHARE: usize = 32;
 
 /// So few values stay cached, and keep their codes narrow.
 const MOST_SEARCHED_VALUES: u32 = 512;
@@ -63,21 +62,25 @@ pub(crate) struct FeatureCodes {
     hash: u64,
 }
 
-/// The codes of a sparse column's stored cells; every other row has the code `zero`.
-pub(crate) struct SparseCodes {
-    pub rows: Box<[u32]>,
-    pub codes: Box<[u32]>,
-    pub zero: u32,
+impl FeatureCodes {
+    /// The list of its uncommon rows, if that is the way to read a node of this many.
+    #[inline(always)]
+    pub fn list_for(&self, rows: usize) -> Option<&SparseCodes> {
+        self.sparse.as_deref().filter(|list| self.width == 0 || 2 * list.rows.len() < rows)
+    }
 }
 
 impl Codes {
     /// Codes every feature, given what each needs.
     pub fn new(features: &Features, needs: &[Need], workers: &Workers) -> Result<Self> {
         let rows = features.rows;
-        let dense_cells =
-            if features.sparse().is_some() { 0 } else { rows * features.columns.len() };
+        let is_dense = |&at: &usize| {
+            features.sparse().is_none_or(|own| own.column(at).0.len() * FILLED_SHARE > rows)
+        };
+        let dense_cells = rows * (0..features.columns.len()).filter(is_dense).count();
+        // A sparse column has a code for zero even if no row has it.
         let widest =
-            if needs.contains(&Need::Spacing) { READ_BYTES } else { width_of(rows as u32) };
+            if needs.contains(&Need::Spacing) { READ_BYTES } else { width_of(rows as u32 + 1) };
         let mut by_column = zeroed_pages(dense_cells * widest + READ_BYTES)?;
         // Columns take their space as they finish, since their widths are not known before.
         let unused = Mutex::new((0, &mut by_column[..]));
@@ -96,14 +99,17 @@ impl Codes {
                 }
                 if let Some(stored_rows) = stored_rows {
                     let (codes, zero) = ranker.codes.split_at(stored_rows.len());
-                    coded.sparse = Some(Box::new(SparseCodes {
-                        rows: stored_rows.into(),
-                        codes: codes.into(),
-                        zero: zero[0],
-                    }));
-                    return coded;
+                    let list = SparseCodes::new(stored_rows.iter().copied(), codes, zero[0]);
+                    if !is_dense(&feature) {
+                        return FeatureCodes { sparse: Some(list), ..coded };
+                    }
+                    list.fill(rows, &mut ranker.codes);
                 }
                 coded.width = width_of(count);
+                if needs[feature] == Need::Order && !has_gaps {
+                    coded.sparse =
+                        dispatch!(workers.level, _ => SparseCodes::of_dense(&ranker.codes));
+                }
                 if needs[feature] == Need::Spacing && count > MOST_SEARCHED_VALUES {
                     let (spacing, mut spaced) =
                         Spacing::new(&std::mem::take(&mut coded.values)[usize::from(has_gaps)..]);
@@ -164,7 +170,7 @@ impl Codes {
             .enumerate();
         workers.map(jobs, |(job, bytes)| {
             for (tile_number, tile) in bytes.chunks_mut(TILE * self.row_bytes).enumerate() {
-                for feature in &self.features {
+                for feature in self.features.iter().filter(|feature| feature.width > 0) {
                     let first_row = job * rows_per_job + tile_number * TILE;
                     let column =
                         &self.by_column[feature.column_start + first_row * feature.width..];
@@ -184,7 +190,6 @@ impl Codes {
     /// Reads a dense feature's code for each of `rows`, and returns the lowest and highest. Keys
     /// are written up to a whole vector, the extra ones repeating the first.
     #[inline(always)]
-    #[allow(unsafe_code)]
     pub fn gather<S: Simd>(
         &self,
         simd: S,
@@ -199,74 +204,7 @@ impl Codes {
             }
             _ => (&self.by_column[coded.column_start..], coded.width),
         };
-        assert!((rows.limit - 1) * stride + READ_BYTES <= bytes.len());
-        let mask = i32x8::splat(simd, (u32::MAX >> (32 - 8 * coded.width)) as i32);
-        let (whole, _) = rows.ids.as_chunks::<GATHERED>();
-        let (keys, last) = keys.as_chunks_mut::<GATHERED>().0.split_at_mut(whole.len());
-        // SAFETY: `RowIds` guarantees that rows are below `limit`, which the assertion covers.
-        let mut low = unsafe { read_words(simd, bytes, stride, &rows.tail) } & mask;
-        let mut high = low;
-        low.store_array(&mut last[0]);
-        for (keys, rows) in keys.iter_mut().zip(whole) {
-            // SAFETY: as above.
-            let codes = unsafe { read_words(simd, bytes, stride, rows) } & mask;
-            codes.store_array(keys);
-            (low, high) = (low.min(codes), high.max(codes));
-        }
-        (low.reduce_min(), high.reduce_max())
-    }
-}
-
-/// Reads four bytes for each row. Filling a vector and storing it once is twice as fast as storing
-/// each code; reading as volatile keeps the compiler from the slower gather instructions.
-///
-/// # Safety
-/// `row * stride + 4` must not exceed the length of `bytes`, for each row.
-#[inline(always)]
-#[allow(unsafe_code)]
-unsafe fn read_words<S: Simd>(
-    simd: S,
-    bytes: &[u8],
-    stride: usize,
-    rows: &[u32; GATHERED],
-) -> i32x8<S> {
-    #[repr(C, packed)]
-    struct Unaligned(i32);
-    let mut words = [0; GATHERED];
-    for lane in 0..GATHERED {
-        // SAFETY: the caller's promise.
-        let word = unsafe {
-            bytes.as_ptr().add(rows[lane] as usize * stride).cast::<Unaligned>().read_volatile()
-        };
-        words[lane] = i32::from_le(word.0);
-    }
-    i32x8::load_array(simd, words)
-}
-
-/// Row numbers known to lie below `limit`, which only a [`Bag`](super::Bag) hands out.
-pub(crate) struct RowIds<'b> {
-    ids: &'b [u32],
-    /// Those after the last whole vector, filled up with the first.
-    tail: [u32; GATHERED],
-    limit: usize,
-}
-
-impl<'b> RowIds<'b> {
-    /// Takes the first `len` of `padded`, all of which must be below `limit`.
-    #[inline(always)]
-    pub(super) fn new<S: Simd>(simd: S, padded: &'b [u32], len: usize, limit: usize) -> Self {
-        let present: mask32x8<S> = first_lanes(simd, len % GATHERED);
-        let tail =
-            present.select(load(simd, padded, len - len % GATHERED), u32x8::splat(simd, padded[0]));
-        Self { ids: &padded[..len], tail: tail.to_array(), limit }
-    }
-}
-
-impl std::ops::Deref for RowIds<'_> {
-    type Target = [u32];
-
-    fn deref(&self) -> &[u32] {
-        self.ids
+        rows.gather(simd, bytes, stride, coded.width, keys)
     }
 }
 

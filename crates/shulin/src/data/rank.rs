@@ -172,7 +172,7 @@ fn radix_sort<const RADIX: usize>(entries: &mut Vec<u64>, spare: &mut Vec<u64>, 
 
 /// An integer that sorts as the value does, with a positive NaN after infinity.
 #[inline(always)]
-fn sort_key(value: f64) -> i64 {
+pub(crate) fn sort_key(value: f64) -> i64 {
     flip_negative(value.to_bits() as i64)
 }
 

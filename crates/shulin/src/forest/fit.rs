@@ -62,7 +62,7 @@ impl ForestBuilder {
 
         let workers = Nursery::start_workers(&self.runtime, &features, options)?;
         workers.progress.start(options.trees);
-        // The threads share out the trees, or the folds of a single one.
+        // The threads share out the trees, or the subtrees and folds of a single one.
         let alone = Workers::start(&self.runtime, 1)?;
         let (outer, inner) =
             if options.trees > 1 { (&workers, &alone) } else { (&alone, &workers) };

@@ -135,7 +135,7 @@ impl<'n> Nursery<'n> {
         seed
     }
 
-    /// The finished tree, and what pruning did to it. `workers` share out any cross-validation.
+    /// The finished tree, and what pruning did to it. `workers` share out its subtrees and folds.
     pub fn raise(
         &'n self,
         grower: &mut Grower<'n>,
@@ -145,7 +145,8 @@ impl<'n> Nursery<'n> {
     ) -> Result<(Arc<Tree>, Option<Pruning>)> {
         let Problem { plan, features, .. } = self.problem;
         let parts = self.parts_for_pruning(weights, seed)?;
-        let grown = self.grow(grower, parts.as_ref().map_or(weights, |(kept, _)| kept), seed)?;
+        let kept = parts.as_ref().map_or(weights, |(kept, _)| kept);
+        let grown = self.grow(grower, kept, seed, Some(workers))?;
         let price = self.options.fixed_price();
         if plan.prune == Prune::None && price.is_none() && !grown.shares_gaps() {
             return Ok((grown, None));
@@ -183,7 +184,7 @@ impl<'n> Nursery<'n> {
             (self.parts_for_pruning(weights, seed)?, Grower::new(&self.problem));
         grower.trace(tracing);
         let tree =
-            self.grow(&mut grower, parts.as_ref().map_or(weights, |(kept, _)| kept), seed)?;
+            self.grow(&mut grower, parts.as_ref().map_or(weights, |(kept, _)| kept), seed, None)?;
         Ok((tree, grower.into_steps()))
     }
 
@@ -221,9 +222,15 @@ impl<'n> Nursery<'n> {
         Ok(Some(hold_out(weights, |row| held_before(places[row] + 1) > held_before(places[row]))))
     }
 
-    fn grow(&self, grower: &mut Grower, weights: &[f64], seed: u64) -> Result<Arc<Tree>> {
+    fn grow(
+        &self,
+        grower: &mut Grower,
+        weights: &[f64],
+        seed: u64,
+        helpers: Option<&Workers>,
+    ) -> Result<Arc<Tree>> {
         grower.bag.fill(weights, self.problem.response);
-        let mut tree = grower.grow(seed)?;
+        let mut tree = grower.grow(seed, helpers)?;
         self.membership.iter().for_each(|own| own.enrol(&mut tree, &grower.bag));
         Ok(Arc::new(tree))
     }
@@ -267,7 +274,7 @@ impl<'n> Nursery<'n> {
         let new_grower = || Grower::new(&self.problem);
         let losses = workers.map_reusing(0..folds.count, new_grower, |grower, fold| {
             let (kept, held) = folds.split(weights, fold);
-            let grown = self.grow(grower, &kept, seed)?;
+            let grown = self.grow(grower, &kept, seed, None)?;
             let (pruner, _) = self.prune_on_own_rows(&grown, grower)?;
             let own = pruner.subtrees(cost, log_base)?;
             Ok(pruner.losses_along(&own, &subtrees, &self.held_out(&held)))

@@ -1,12 +1,13 @@
 //! Grows one tree from a bag of rows. Nothing here recurses, so depth is no limit.
 
 mod best_first;
+mod cuttings;
 mod output;
 mod steps;
 mod tracing;
 
 use std::ops::Range;
-use std::rc::Rc;
+use std::sync::Arc;
 
 use output::{Output, Summary};
 pub use steps::{Candidate, Group, Information, Step, Stop, Verdict};
@@ -16,6 +17,7 @@ use crate::data::{Bag, Portion};
 use crate::error::Result;
 use crate::options::{Algorithm, Criterion, Direction};
 use crate::random::Stream;
+use crate::runtime::Workers;
 use crate::split::{
     Among, Finding, Found, Limits, LogRankScores, Problem, SLACK, Searcher, Site, Surveyor,
 };
@@ -26,7 +28,7 @@ use crate::tree::{Divider, Tree};
 #[derive(Clone)]
 struct Bud {
     rows: Range<usize>,
-    legacy: Option<Rc<Legacy>>,
+    legacy: Option<Arc<Legacy>>,
     /// The length of the bag when it was made. Copies above that belong to its elder siblings.
     top: usize,
     depth: usize,
@@ -82,13 +84,16 @@ impl<'p> Grower<'p> {
     }
 
     /// Grows a tree on the rows in `bag`, which it leaves there in another order.
-    pub fn grow(&mut self, seed: u64) -> Result<Tree> {
+    pub fn grow(&mut self, seed: u64, helpers: Option<&Workers>) -> Result<Tree> {
         let top = self.bag.len;
         let (lowest, highest) = (f64::NEG_INFINITY, f64::INFINITY);
         let root = Bud { rows: 0..top, legacy: None, top, depth: 0, seed, lowest, highest };
-        match self.problem.plan.max_leaves {
-            None => self.grow_depth_first(root)?,
-            Some(max_leaves) => self.grow_best_first(root, max_leaves)?,
+        self.searcher.begin_tree();
+        let helpers = helpers.filter(|own| own.count() > 1 && top >= cuttings::FEWEST_ROWS);
+        match (self.problem.plan.max_leaves, helpers) {
+            (Some(max_leaves), _) => self.grow_best_first(root, max_leaves)?,
+            (None, Some(workers)) => self.grow_from_cuttings(root, workers)?,
+            (None, None) => self.grow_depth_first(root)?,
         }
         self.bag.len = top;
         self.output.finish()
@@ -116,14 +121,11 @@ impl<'p> Grower<'p> {
     /// Summarises a node and, if it has an allowed split, adds its children to `buds`, last first.
     #[inline]
     fn develop(&mut self, mut bud: Bud, buds: &mut Vec<Bud>) -> Result<Option<Found>> {
-        match bud.legacy.take().as_deref() {
-            None => {}
-            Some(Legacy::Share(portion)) => bud.rows = self.bag.assemble(portion),
-            Some(Legacy::Prediction(parent)) => {
-                self.summary = Summary { is_empty: true, ..parent.clone() };
-                self.record_step(&bud, &Err(Stop::Empty))?;
-                return Ok(None);
-            }
+        self.take_share(&mut bud);
+        if let Some(Legacy::Prediction(parent)) = bud.legacy.as_deref() {
+            self.summary = Summary { is_empty: true, ..parent.clone() };
+            self.record_step(&bud, &Err(Stop::Empty))?;
+            return Ok(None);
         }
         self.summary.measure(self.problem, &self.bag, &bud);
         if bud.depth == 0 {
@@ -139,6 +141,14 @@ impl<'p> Grower<'p> {
             self.record_step(&bud, &choice)?;
         }
         Ok(choice.ok().inspect(|found| self.divide(&bud, found, buds)))
+    }
+
+    #[inline]
+    fn take_share(&mut self, bud: &mut Bud) {
+        if let Some(Legacy::Share(portion)) = bud.legacy.as_deref() {
+            bud.rows = self.bag.assemble(portion);
+            bud.legacy = None;
+        }
     }
 
     #[inline]
@@ -234,10 +244,10 @@ impl<'p> Grower<'p> {
         for portion in portions.into_iter().rev() {
             let mut child = bud.child(portion.own.clone(), seeds.next_seed(), self.bag.len);
             if portion.own.is_empty() {
-                let own = || Rc::new(Legacy::Prediction(self.summary.clone()));
+                let own = || Arc::new(Legacy::Prediction(self.summary.clone()));
                 child.legacy = Some(prediction.get_or_insert_with(own).clone());
             } else if !portion.shared.is_empty() {
-                child.legacy = Some(Rc::new(Legacy::Share(portion)));
+                child.legacy = Some(Arc::new(Legacy::Share(portion)));
             }
             buds.push(child);
         }

@@ -6,7 +6,7 @@ use crate::error::Result;
 use crate::options::Criterion;
 use crate::split::{Boundary, Found, Problem, Totals, median_and_deviation, threshold_between};
 use crate::stats::Test;
-use crate::tree::{Leaf, Rule, Split, Tree, TreeBuilder, class_impurity};
+use crate::tree::{Leaf, Part, Rule, Split, Tree, TreeBuilder, class_impurity};
 
 /// All that is kept of a node's rows.
 #[derive(Clone, Default)]
@@ -123,6 +123,16 @@ impl<'p> Output<'p> {
             }
             Some(found) => _ = self.builder.push_split(&found.into_split(self.problem)),
         }
+    }
+
+    /// Adds a whole subtree as the next node.
+    pub fn graft(&mut self, subtree: &Tree) {
+        subtree.parts().for_each(|part| match part {
+            Part::Split(split) => _ = self.builder.push_split(&split),
+            Part::Leaf(leaf) => self.builder.push_leaf(leaf),
+        });
+        self.records.extend_from_slice(subtree.records());
+        self.tests.extend_from_slice(&subtree.tests);
     }
 
     #[inline]

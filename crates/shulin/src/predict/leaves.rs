@@ -89,8 +89,7 @@ impl Forest {
         visit: impl Fn(&mut A, &mut Scratch, &[u32]) + Sync,
     ) -> Result<Vec<A>> {
         let (trees, rows) = (self.trees(), wanted.map_or(features.rows, <[usize]>::len));
-        let blocks =
-            Blocks::new(features, self.schema(), rows.div_ceil(BLOCK_ROWS).max(workers.count()));
+        let blocks = Blocks::new(features, self, rows.div_ceil(BLOCK_ROWS).max(workers.count()));
         let spare = Mutex::new(Vec::new());
         blocks.run(workers, (0..features.rows).step_by(blocks.rows), |block, walker, first| {
             let own: Vec<usize> = match wanted {
@@ -108,11 +107,10 @@ impl Forest {
                 let speaks = |row: usize| {
                     absent.get(at).is_none_or(|bits| bits[row / 64] >> (row % 64) & 1 == 1)
                 };
-                walker.select(block, own.iter().map(|&row| (row, speaks(first + row))));
-                walker.walk(tree, block);
-                walker
-                    .arrivals(tree)
-                    .for_each(|(row, leaf)| leaves[places[row] + at] = leaf.leaf_index() as u32);
+                walker.select(own.iter().map(|&row| (row, speaks(first + row))));
+                walker.walk(tree, block, |row, leaf| {
+                    leaves[places[row] + at] = leaf.leaf_index() as u32
+                });
             }
             let mut scratch =
                 spare.lock().ok().and_then(|mut spare| spare.pop()).unwrap_or_default();

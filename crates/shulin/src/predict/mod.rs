@@ -2,6 +2,7 @@
 
 mod blocks;
 mod calibration;
+
 mod intervals;
 mod leaves;
 mod neighbours;
@@ -43,7 +44,7 @@ impl Forest {
         let workers = self.start_workers(features.rows)?;
         let (tally, width) = (Tally::new(self), self.schema.width());
         let mut values = vec![0.0; features.rows * width];
-        let blocks = Blocks::new(&features, &self.schema, workers.count());
+        let blocks = Blocks::new(&features, self, workers.count());
         blocks.run(&workers, values.chunks_mut(blocks.rows * width), |block, walker, sums| {
             // Reading a fresh page before writing it would fault it in twice.
             sums.fill(0.0);
@@ -74,14 +75,13 @@ impl Forest {
         let numbers = workers.map(self.trees(), |tree| tree.leaf_numbers())?;
         let trees = numbers.len();
         let mut leaves = vec![0; table.rows() * trees];
-        let blocks = Blocks::new(&features, &self.schema, workers.count());
+        let blocks = Blocks::new(&features, self, workers.count());
         blocks.run(&workers, leaves.chunks_mut(blocks.rows * trees), |block, walker, leaves| {
             walker.select_all(block);
             for (at, (tree, numbers)) in self.trees().iter().zip(&numbers).enumerate() {
-                walker.walk(tree, block);
-                walker
-                    .arrivals(tree)
-                    .for_each(|(row, leaf)| leaves[row * trees + at] = numbers[leaf.leaf_index()]);
+                walker.walk(tree, block, |row, leaf| {
+                    leaves[row * trees + at] = numbers[leaf.leaf_index()]
+                });
             }
             Ok(())
         })?;

@@ -59,7 +59,7 @@ pub(crate) struct Neighbours<'n> {
     /// Positions among the responses, ascending, with weights that add up to one. Empty if no tree
     /// speaks for the row.
     pub weights: &'n mut [(u32, f64)],
-    /// For numbers and risks, the mean of the leaves' values, or NaN.
+    /// The mean of the leaves' values, which means something only for numbers and risks.
     pub mean: f64,
 }
 
@@ -155,7 +155,7 @@ impl Scale {
             self.sums.add(
                 members.map(|(position, count)| (position as usize, f64::from(count) * share)),
             );
-            total += tree.leaves.values[leaf];
+            total += tree.leaves.values.get(leaf).unwrap_or(&f64::NAN);
         }
         self.weights.clear();
         let per_tree = 1.0 / f64::from(count);

@@ -34,11 +34,8 @@ impl Forest {
         let (mut sums, mut trees, mut losses) =
             (vec![0.0; rows * width], vec![0; rows], vec![Loss::default(); rows]);
         let scorer = Scorer::new(self, &training.truth);
-        let blocks = Blocks::new(
-            &features,
-            self.schema(),
-            (rows / FEWEST_BLOCK_ROWS).clamp(2, BLOCK_SHARES),
-        );
+        let blocks =
+            Blocks::new(&features, self, (rows / FEWEST_BLOCK_ROWS).clamp(2, BLOCK_SHARES));
         let (mut error_by_trees, per_batch) = (Vec::new(), (BITS_PER_BATCH / rows.max(1)).max(128));
         while error_by_trees.len() < self.trees().len() {
             let done = error_by_trees.len();

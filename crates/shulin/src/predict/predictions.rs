@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use crate::data::Schema;
 use crate::error::Warning;
+use crate::vector::first_largest;
 
 /// One prediction per row, in the table's order. A row without one, which happens only out of bag,
 /// is all NaN.
@@ -53,6 +54,17 @@ impl Predictions {
     /// `None` for numbers, and for a row without a prediction.
     pub fn class_positions(&self, row: usize) -> impl Iterator<Item = Option<usize>> + '_ {
         self.schema.most_probable(self.row(row))
+    }
+
+    /// [`class_positions`](Self::class_positions) for all rows, one after another, with 0 for none.
+    pub fn all_class_positions(&self) -> Vec<usize> {
+        let rows = self.values.chunks_exact(self.width);
+        match self.schema.targets() {
+            [_] => rows.map(first_largest).collect(),
+            _ => rows
+                .flat_map(|row| self.schema.spans().map(|span| first_largest(&row[span])))
+                .collect(),
+        }
     }
 
     /// A row's most probable class of the first target; see [`class_positions`](Self::class_positions).

@@ -29,13 +29,13 @@ impl<'f> Tally<'f> {
 
     /// Adds a tree's answers for the walker's rows to the block's sums.
     pub fn add(&self, tree: &Tree, block: &Block, walker: &mut Walker, sums: &mut [f64]) {
-        if tree.shares_gaps() && block.has_gaps {
+        if tree.shares_gaps() && block.has_gaps() {
             return self.add_shared(tree, block, walker, sums);
         }
-        walker.walk(tree, block);
         let width = self.width;
         if self.schema.task() != Task::Classification {
-            return self.add_rows(&tree.leaves.values, tree, walker, sums);
+            walker.preload(&tree.leaves.values);
+            return self.add_rows(&tree.leaves.values, tree, block, walker, sums);
         }
         // A small tree's leaves are each reached many times, so their shares are worked out once.
         if tree.leaf_count() * width <= walker.selected().len() && (width <= 8 || tree.depth() <= 8)
@@ -45,9 +45,9 @@ impl<'f> Tally<'f> {
                 .chunks_mut(width)
                 .enumerate()
                 .for_each(|(leaf, shares)| self.add_mixed(tree.leaves.get(leaf), shares));
-            return self.add_rows(&shares, tree, walker, sums);
+            return self.add_rows(&shares, tree, block, walker, sums);
         }
-        walker.arrivals(tree).for_each(|(row, node)| match node.sole_class() {
+        walker.walk(tree, block, |row, node| match node.sole_class() {
             Some(class) => sums[row * width + class] += 1.0,
             None => self.add_mixed(tree.leaves.get(node.leaf_index()), &mut sums[row * width..]),
         });
@@ -71,11 +71,18 @@ impl<'f> Tally<'f> {
     }
 
     /// Adds each leaf's row of `values`. The usual widths get loops of their own.
-    fn add_rows(&self, values: &[f64], tree: &Tree, walker: &Walker, sums: &mut [f64]) {
+    fn add_rows(
+        &self,
+        values: &[f64],
+        tree: &Tree,
+        block: &Block,
+        walker: &mut Walker,
+        sums: &mut [f64],
+    ) {
         match self.width {
-            1 => self.add_rows_of(1, values, tree, walker, sums),
-            2 => self.add_rows_of(2, values, tree, walker, sums),
-            width => self.add_rows_of(width, values, tree, walker, sums),
+            1 => self.add_rows_of(1, values, tree, block, walker, sums),
+            2 => self.add_rows_of(2, values, tree, block, walker, sums),
+            width => self.add_rows_of(width, values, tree, block, walker, sums),
         }
     }
 
@@ -85,16 +92,18 @@ impl<'f> Tally<'f> {
         width: usize,
         values: &[f64],
         tree: &Tree,
-        walker: &Walker,
+        block: &Block,
+        walker: &mut Walker,
         sums: &mut [f64],
     ) {
-        for (row, node) in walker.arrivals(tree) {
+        let scale = self.scale;
+        walker.walk(tree, block, |row, node| {
             let values = &values[node.leaf_index() * width..][..width];
             sums[row * width..][..width]
                 .iter_mut()
                 .zip(values)
-                .for_each(|(sum, value)| *sum += value * self.scale);
-        }
+                .for_each(|(sum, value)| *sum += value * scale);
+        });
     }
 
     /// Sets `answer` to what a leaf adds to a prediction.

@@ -4,8 +4,9 @@ use fearless_simd::{Simd, prelude::*};
 
 use super::bounds::{ClassTerms, Entropy, ROUNDING, entropy_rounding, log_of_share, quadratic};
 use super::contributions::Contributions;
+use super::formula::Formula;
 use super::histogram::{Histogram, load_pairs};
-use super::judge::{Formula, Judge};
+use super::judge::Judge;
 use crate::vector::{load_halves, running_sum, store};
 
 const RULED_OUT: f32 = -1.0;

@@ -10,7 +10,7 @@ use super::candidate::Candidate;
 use super::contributions::{Contributions, Sums};
 use super::histogram::{Addends, Histogram};
 use super::judge::Judge;
-use super::sorted::Entries;
+use super::sorted::{Entries, sweep};
 use crate::vector::{PADDING, first_bits, for_each_bit, load};
 
 const MOST_BUCKETS: usize = 1024;
@@ -103,9 +103,16 @@ impl Refiner {
             );
             judge.left.mass = self.before.mass;
             judge.left.channels.clone_from(&self.before.channels);
-            match histogram.shift {
-                0 => judge.offer(candidate.entrant, last_key),
-                _ => super::sorted::sweep(inside, candidate.entrant, judge),
+            match candidate.common.filter(|&key| histogram.bucket_of(key) == bucket) {
+                _ if histogram.shift == 0 => judge.offer(candidate.entrant, last_key),
+                None => sweep(inside, candidate.entrant, judge),
+                Some(common) => {
+                    let (below, above) =
+                        inside.split_at(inside.partition_point(|entry| entry.key() < common));
+                    sweep(below, candidate.entrant, judge);
+                    judge.offer_cut(simd, candidate, common);
+                    sweep(above, candidate.entrant, judge);
+                }
             }
         }
     }
@@ -125,15 +132,15 @@ impl Refiner {
             simd,
             self.open.iter().fold(0, |groups, bucket| groups | 1 << (bucket >> group_shift)),
         );
-        let len = judge.node.len;
+        let (len, common) = (judge.node.len, candidate.common.unwrap_or(-1));
         for at in (0..len).step_by(S::i32s::LEN) {
-            let offsets =
-                (load::<S, S::i32s>(simd, &candidate.keys, at) - low).bitcast::<S::u32s>();
-            let lanes =
-                (groups >> (offsets >> (shift + group_shift) & 31) & 1).simd_eq(1).to_bitmask();
+            let keys: S::i32s = load(simd, &candidate.keys, at);
+            let offsets = (keys - low).bitcast::<S::u32s>();
+            let is_open = (groups >> (offsets >> (shift + group_shift) & 31) & 1).simd_eq(1);
+            let lanes = (is_open & keys.simd_ne(common)).to_bitmask();
             for_each_bit(lanes & first_bits(len - at), |lane| {
                 let key = candidate.keys[at + lane];
-                if bounds[((key - low) >> shift) as usize] >= judge.floor {
+                if bounds[candidate.histogram.bucket_of(key)] >= judge.floor {
                     entries.push(key, at + lane);
                 }
             });

@@ -38,6 +38,8 @@ pub(super) struct Candidate {
     /// The threshold of a random cut.
     pub threshold: Option<f64>,
     pub histogram: Histogram,
+    /// A key that many rows may have, whose rows are then summed and not sorted.
+    pub common: Option<i32>,
 }
 
 impl Candidate {

@@ -1,7 +1,8 @@
 //! Conditional inference: a test chooses the feature, and only that one is searched for a cut.
 
 use super::judge::{Judge, Limits};
-use super::search::{Among, Searcher, Site};
+use super::problem::Site;
+use super::search::{Among, Searcher};
 use super::sides::Found;
 use super::survey::{Proposal, Surveyor};
 use crate::data::{Bag, Kind};

@@ -1,4 +1,6 @@
-//! The order in which a node looks at features.
+//! The order in which a node looks at features, and those that it need not look at.
+
+use std::ops::Range;
 
 use crate::options::Plan;
 use crate::random::Stream;
@@ -46,5 +48,28 @@ impl Draws {
         while let Some(pick) = self.swaps.pop() {
             self.features.swap(self.swaps.len(), pick as usize);
         }
+    }
+}
+
+/// For each feature, the last node in which it was found to have one value, as a range of the bag.
+/// It then has one value in every node below.
+#[derive(Default)]
+pub(super) struct Constants(Vec<(u32, u32)>);
+
+impl Constants {
+    pub fn forget(&mut self, features: usize) {
+        self.0.clear();
+        self.0.resize(features, (0, 0));
+    }
+
+    #[inline(always)]
+    pub fn note(&mut self, feature: usize, node: &Range<usize>) {
+        self.0[feature] = (node.start as u32, node.end as u32);
+    }
+
+    #[inline(always)]
+    pub fn has(&self, feature: usize, node: &Range<usize>) -> bool {
+        let (start, end) = self.0[feature];
+        (start <= node.start as u32) & (node.end as u32 <= end)
     }
 }

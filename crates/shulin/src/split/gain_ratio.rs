@@ -2,7 +2,8 @@
 
 use super::cut_count::CutCounter;
 use super::judge::Limits;
-use super::search::{Problem, Searcher};
+use super::problem::Problem;
+use super::search::Searcher;
 use super::survey::Proposal;
 
 /// Weights and ratios that differ by less than this count as equal.

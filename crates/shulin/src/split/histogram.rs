@@ -154,6 +154,11 @@ impl Histogram {
         }
     }
 
+    #[inline(always)]
+    pub fn bucket_of(&self, key: i32) -> usize {
+        ((key - self.low) >> self.shift) as usize
+    }
+
     pub fn last_key(&self, bucket: usize) -> i32 {
         self.low + (((bucket + 1) << self.shift) - 1) as i32
     }

@@ -10,6 +10,7 @@ use fearless_simd::Simd;
 use super::candidate::Candidate;
 use super::contributions::{Contributions, Sums};
 use super::judge::Judge;
+use crate::data::sort_key;
 use crate::random::Stream;
 use crate::vector::make_room;
 
@@ -25,6 +26,8 @@ pub(super) struct Nominal {
     places: Vec<u32>,
     touched: Vec<u32>,
     levels: Vec<Level>,
+    unsorted: Vec<Level>,
+    ranking: Vec<i128>,
     cells: Vec<Cell>,
     direction: Vec<f64>,
     sides: [Sums; 2],
@@ -335,7 +338,16 @@ impl Nominal {
     }
 
     fn list_by_score(&mut self, candidate: &mut Candidate) {
-        self.levels.sort_unstable_by(|a, b| a.score.total_cmp(&b.score).then(a.code.cmp(&b.code)));
+        // Whole numbers sort about twice as fast as the levels themselves would.
+        let key = |(level, at): (&Level, u32)| {
+            i128::from(sort_key(level.score)) << 64 | i128::from(level.code) << 32 | i128::from(at)
+        };
+        self.ranking.clear();
+        self.ranking.extend(self.levels.iter().zip(0..).map(key));
+        self.ranking.sort_unstable();
+        std::mem::swap(&mut self.levels, &mut self.unsorted);
+        self.levels.clear();
+        self.levels.extend(self.ranking.iter().map(|&key| self.unsorted[key as u32 as usize]));
         candidate.levels.clear();
         candidate.levels.extend(self.levels.iter().map(|level| level.code));
     }

@@ -9,7 +9,8 @@ use fearless_simd::{Simd, prelude::*};
 use super::bounds::{ClassTerms, Entropy, Gini, ROUNDING, entropy_rounding, quadratic};
 use super::candidate::Candidate;
 use super::contributions::Contributions;
-use super::judge::{Formula, Judge};
+use super::formula::Formula;
+use super::judge::Judge;
 use crate::vector::{first_lanes, load, load_halves, store};
 
 /// The lowest bits of a coarse mass count its row here, which caps the size of a node.
@@ -114,9 +115,8 @@ impl Pairs {
         // Judging the highest bound first usually leaves no other worth a look.
         while top >= judge.floor {
             let (member, row) = self.find::<S, N>(simd, len, top);
-            let (entrant, cut) = (batch[member].entrant, keys[member][row]);
-            judge.node.sum_left(simd, &batch[member].keys, cut, &mut judge.left);
-            judge.offer(entrant, cut);
+            let cut = keys[member][row];
+            judge.offer_cut(simd, batch[member], cut);
             let ruled_out = S::f32s::splat(simd, RULED_OUT);
             let mut highest = ruled_out;
             for other in 0..N {

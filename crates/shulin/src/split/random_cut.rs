@@ -1,9 +1,6 @@
 //! Extremely randomised trees: one threshold per feature, uniform over its range in the node.
 
-use fearless_simd::Simd;
-
 use super::candidate::{Candidate, Gaps};
-use super::judge::{Formula, Judge};
 use crate::data::FeatureCodes;
 use crate::random::Stream;
 
@@ -35,17 +32,4 @@ pub(super) fn draw(
     );
     let threshold = if (lowest..highest).contains(&threshold) { threshold } else { lowest };
     Some((threshold, low + values.partition_point(|&value| value <= threshold) as i32 - 1))
-}
-
-#[inline(always)]
-pub(super) fn offer<S: Simd>(simd: S, candidate: &Candidate, cut: i32, judge: &mut Judge) {
-    if judge.formula == Formula::Absolute {
-        judge.clear_left();
-        (0..judge.node.len)
-            .filter(|&row| candidate.keys[row] <= cut)
-            .for_each(|row| judge.add_to_left(row));
-    } else {
-        judge.node.sum_left(simd, &candidate.keys, cut, &mut judge.left);
-    }
-    judge.offer(candidate.entrant, cut);
 }

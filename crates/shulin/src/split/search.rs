@@ -2,48 +2,27 @@
 
 use std::ops::Range;
 
-use fearless_simd::{Level, Simd, dispatch};
+use fearless_simd::{Simd, dispatch};
 
 use super::buckets::{self, Refiner};
 use super::candidate::{Candidate, Gaps};
-use super::draws::Draws;
+use super::draws::{Constants, Draws};
+use super::formula::Formula;
 use super::histogram::Addends;
-use super::judge::{Entrant, Formula, Judge, Limits};
+use super::judge::{Entrant, Judge};
 use super::nominal::Nominal;
 use super::pairs::{self, Pairs};
+use super::problem::{Problem, Site};
 use super::random_cut;
 use super::sides::{Found, list_branches, take_sides};
 use super::sorted::{self, Entries};
 use super::sparse::{self, SparseReader};
 use super::totals::Totals;
-use crate::data::{Bag, Codes, Features, GAP, Response, RowIds, Schema, Truth};
+use crate::data::{Bag, GAP, RowIds};
 use crate::error::Result;
-use crate::options::{Algorithm, Plan};
+use crate::options::Algorithm;
 use crate::random::Stream;
-use crate::runtime::Progress;
 use crate::vector::make_room;
-
-/// What every tree of a forest is grown from.
-pub(crate) struct Problem<'p> {
-    pub schema: &'p Schema,
-    pub plan: &'p Plan,
-    pub features: &'p Features<'p>,
-    pub codes: &'p Codes,
-    pub truth: &'p Truth,
-    pub response: &'p Response,
-    pub level: Level,
-    pub progress: &'p Progress,
-}
-
-/// A node whose split is sought. It must be impure.
-#[derive(Clone)]
-pub(crate) struct Site<'s> {
-    pub rows: Range<usize>,
-    pub totals: &'s Totals,
-    pub limits: Limits,
-    /// Weights and numbers, from position 0, to search by in place of the rows' own.
-    pub scores: Option<&'s Bag>,
-}
 
 pub(crate) struct Keys<'k> {
     pub keys: &'k [i32],
@@ -77,6 +56,10 @@ fn forced() -> Option<(Strategy, usize)> {
     None
 }
 
+/// A feature with so few cuts has each summed by itself, if the node has enough rows for each sum.
+const MOST_SUMMED_CUTS: usize = 3;
+const ROWS_PER_SUM: usize = 10;
+
 /// Those waiting for a batch, the best so far, and a feature with gaps being read.
 const SLOTS: usize = pairs::BATCH + 3;
 
@@ -88,6 +71,7 @@ pub(crate) struct Searcher<'p> {
     /// The slots whose cuts have not all been judged or ruled out.
     pending: Vec<usize>,
     draws: Draws,
+    constants: Constants,
     pairs: Pairs,
     addends: Addends,
     refiner: Refiner,
@@ -107,6 +91,7 @@ impl<'p> Searcher<'p> {
             slots: Default::default(),
             pending: Vec::new(),
             draws: Draws::new(problem.codes.features.len(), problem.plan),
+            constants: Constants::default(),
             pairs: Pairs::default(),
             addends: Addends::default(),
             refiner: Refiner::default(),
@@ -115,6 +100,11 @@ impl<'p> Searcher<'p> {
             entries: Entries::default(),
             goes_left: Vec::new(),
         }
+    }
+
+    /// Must be called before the root of each bag is searched.
+    pub fn begin_tree(&mut self) {
+        self.constants.forget(self.problem.codes.features.len());
     }
 
     /// The best allowed split.
@@ -134,11 +124,11 @@ impl<'p> Searcher<'p> {
         make_room(keys, len);
         let (low, high) = dispatch!(self.problem.level, simd => {
             let rows = bag.rows(simd, node);
-            match &codes.features[feature].sparse {
+            match codes.features[feature].list_for(len) {
                 None => codes.gather(simd, feature, &rows, keys),
                 Some(column) => {
-                    self.sparse.begin(&rows, codes.rows);
-                    self.sparse.collect(column, &rows, &mut self.entries);
+                    self.sparse.forget();
+                    self.sparse.collect(column, &rows, codes.rows, &mut self.entries);
                     sparse::fill_keys(column, &self.entries, &mut keys[..len])
                 }
             }
@@ -160,9 +150,7 @@ impl<'p> Searcher<'p> {
         if !matches!(among, Among::Only { ready: true, .. }) {
             let (values, start) = site.scores.map_or((bag, site.rows.start), |scores| (scores, 0));
             self.prepare(simd, values, start, site.totals);
-            if codes.features[0].sparse.is_some() {
-                self.sparse.begin(&rows, codes.rows);
-            }
+            self.sparse.forget();
         }
         self.judge.open(site.limits);
         let (mut any_varies, mut order) = (false, 0);
@@ -172,7 +160,15 @@ impl<'p> Searcher<'p> {
                 Among::Only { feature, .. } => (order == 0).then_some(feature),
             };
             let Some(feature) = next else { break };
-            any_varies |= self.examine(simd, feature, order, &rows, stream);
+            // Only the searches of one feature are ever of stacked rows, whose ranges are reused.
+            let remembers = matches!(among, Among::Drawn);
+            if !(remembers && self.constants.has(feature, &site.rows)) {
+                let varies = self.examine(simd, feature, order, &rows, stream);
+                any_varies |= varies;
+                if remembers && !varies {
+                    self.constants.note(feature, &site.rows);
+                }
+            }
             order += 2;
             progress.check()?;
         }
@@ -190,7 +186,7 @@ impl<'p> Searcher<'p> {
             _ if !winner.lacks_keys => {}
             None => self.nominal.turn_codes_into_positions(winner, rows.len()),
             Some(column) => {
-                self.sparse.collect(column, &rows, &mut self.entries);
+                self.sparse.collect(column, &rows, codes.rows, &mut self.entries);
                 (winner.low, winner.high) =
                     sparse::fill_keys(column, &self.entries, &mut winner.keys[..rows.len()]);
             }
@@ -243,10 +239,10 @@ impl<'p> Searcher<'p> {
         let (coded, len) = (&codes.features[feature], rows.len());
         let slot = self.open_slot(feature, order, None);
         let candidate = &mut self.slots[slot];
-        (candidate.low, candidate.high) = match &coded.sparse {
+        (candidate.low, candidate.high) = match coded.list_for(len) {
             None => codes.gather(simd, feature, rows, &mut candidate.keys),
             Some(column) => {
-                self.sparse.collect(column, rows, &mut self.entries);
+                self.sparse.collect(column, rows, codes.rows, &mut self.entries);
                 let stored = self.entries.sorted().len();
                 let can_skip_zeros = plan.algorithm != Algorithm::Extra
                     && self.judge.formula != Formula::Absolute
@@ -256,7 +252,7 @@ impl<'p> Searcher<'p> {
                 } else if can_skip_zeros && sparse::are_few(stored, len) {
                     candidate.lacks_keys = true;
                     sparse::search(
-                        column.zero as i32,
+                        column.common as i32,
                         &mut self.entries,
                         candidate.entrant,
                         &mut self.judge,
@@ -286,13 +282,13 @@ impl<'p> Searcher<'p> {
             let cut = drawn.map_or(candidate.low, |(_, cut)| cut);
             for slot in std::iter::once(slot).chain(twin.filter(|_| drawn.is_some())) {
                 self.slots[slot].threshold = drawn.map(|(threshold, _)| threshold);
-                random_cut::offer(simd, &self.slots[slot], cut, &mut self.judge);
+                self.judge.offer_cut(simd, &self.slots[slot], cut);
             }
             return true;
         }
-        self.search_cuts(slot);
+        self.search_cuts(simd, slot);
         if let Some(twin) = twin {
-            self.search_cuts(twin);
+            self.search_cuts(simd, twin);
         }
         true
     }
@@ -314,7 +310,17 @@ impl<'p> Searcher<'p> {
     }
 
     #[inline(always)]
-    fn search_cuts(&mut self, slot: usize) {
+    fn search_cuts<S: Simd>(&mut self, simd: S, slot: usize) {
+        let (candidate, judge) = (&self.slots[slot], &mut self.judge);
+        let cuts = (candidate.high - candidate.low) as usize;
+        let are_few = cuts <= MOST_SUMMED_CUTS
+            && cuts * judge.node.channels().max(2) * ROWS_PER_SUM < judge.node.len;
+        if are_few && forced().is_none() {
+            for cut in candidate.low..candidate.high {
+                judge.offer_cut(simd, candidate, cut);
+            }
+            return;
+        }
         match self.strategy {
             Strategy::Sorted => {
                 return sorted::search(&self.slots[slot], &mut self.entries, &mut self.judge);
@@ -334,13 +340,18 @@ impl<'p> Searcher<'p> {
         let span = (candidate.high - candidate.low) as usize + 1;
         let most_buckets = forced()
             .map_or_else(|| buckets::buckets_for(&judge.node, span), |(_, buckets)| buckets);
-        // A wide bucket that holds most rows would have to be opened and sorted.
-        if span > most_buckets {
-            let (len, entries) = (judge.node.len, &mut self.entries);
-            if let Some(common) = dispatch!(self.problem.level, simd => sparse::collect_uncommon(simd, &candidate.keys, len, entries))
-            {
-                return sparse::search(common, entries, candidate.entrant, judge);
-            }
+        // A wide bucket that holds many rows would have to be opened and sorted.
+        let (len, entries) = (judge.node.len, &mut self.entries);
+        candidate.common = match candidate.gaps {
+            _ if span <= most_buckets => None,
+            Gaps::Left => Some(candidate.low),
+            Gaps::Right => Some(candidate.high),
+            Gaps::None => sparse::common_key(&candidate.keys[..len]),
+        };
+        if let Some(common) = candidate.common
+            && dispatch!(self.problem.level, simd => sparse::collect_uncommon(simd, &candidate.keys, len, common, entries))
+        {
+            return sparse::search(common, entries, candidate.entrant, judge);
         }
         dispatch!(self.problem.level, simd => buckets::bound(simd, candidate, &self.addends, most_buckets, judge));
         self.pending.push(slot);
@@ -375,7 +386,7 @@ impl<'p> Searcher<'p> {
         } else if plan.algorithm == Algorithm::Extra {
             let cut = nominal.order_at_random(candidate, stream);
             nominal.turn_codes_into_positions(candidate, judge.node.len);
-            dispatch!(self.problem.level, simd => random_cut::offer(simd, candidate, cut, judge));
+            dispatch!(self.problem.level, simd => judge.offer_cut(simd, candidate, cut));
         } else if judge.formula == Formula::Absolute {
             nominal.order_by_means(candidate, &judge.node);
             nominal.turn_codes_into_positions(candidate, judge.node.len);

@@ -7,7 +7,7 @@ use fearless_simd::{Simd, prelude::*};
 
 use super::candidate::{Candidate, Gaps};
 use super::judge::{Best, Judge};
-use super::search::Problem;
+use super::problem::Problem;
 use crate::data::{FeatureCodes, GAP};
 use crate::options::{Algorithm, Plan};
 use crate::tree::{Rule, Split};

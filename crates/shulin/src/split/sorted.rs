@@ -2,7 +2,8 @@
 //! vector bound, and the few rows that the other searches leave undecided.
 
 use super::candidate::Candidate;
-use super::judge::{Entrant, Formula, Judge};
+use super::formula::Formula;
+use super::judge::{Entrant, Judge};
 
 /// A key and a row's position in the node, which sort in that order.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -41,18 +42,6 @@ impl Entries {
     #[inline]
     pub fn push(&mut self, key: i32, row: usize) {
         self.entries.push(Entry::new(key, row));
-    }
-
-    /// Lists the rows for which `wanted` holds, out of at most `most`, without a branch on it.
-    #[inline]
-    pub fn set_to(&mut self, most: usize, rows: impl Iterator<Item = (i32, usize, bool)>) {
-        self.entries.resize(most + 1, Entry::default());
-        let mut kept = 0;
-        for (key, row, wanted) in rows {
-            self.entries[kept] = Entry::new(key, row);
-            kept += usize::from(wanted);
-        }
-        self.entries.truncate(kept);
     }
 
     /// In order of key, once [`sort`](Self::sort) has been called.

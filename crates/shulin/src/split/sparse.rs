@@ -8,61 +8,96 @@ use super::sorted::{Entries, sweep};
 use crate::data::SparseCodes;
 use crate::vector::{first_bits, for_each_bit, load};
 
+/// A search for one row in a list takes as long as reading this many of its entries.
+const ENTRIES_PER_SEARCH: usize = 32;
+
 #[derive(Default)]
 pub(super) struct SparseReader {
-    /// Each of the node's rows' position in it. Other rows' entries are stale.
-    positions: Vec<u32>,
+    /// For each of the node's rows, `first` plus its position in the node. Other rows have less.
+    stamps: Vec<u32>,
+    first: u32,
+    next: u32,
+    is_ready: bool,
 }
 
 impl SparseReader {
-    pub fn begin(&mut self, rows: &[u32], table_rows: usize) {
-        self.positions.resize(table_rows, 0);
-        rows.iter().zip(0..).for_each(|(&row, position)| self.positions[row as usize] = position);
+    /// Must be called before the rows of another node are looked for.
+    pub fn forget(&mut self) {
+        self.is_ready = false;
     }
 
-    /// Lists the node's rows whose code is not that of zero.
-    pub fn collect(&self, column: &SparseCodes, rows: &[u32], entries: &mut Entries) {
-        let entry = |code: u32, position, is_here: bool| {
-            (code as i32, position, is_here & (code != column.zero))
-        };
-        if column.rows.len() > 8 * rows.len() {
-            let find = |(position, row)| {
-                Some(entry(column.codes[column.rows.binary_search(row).ok()?], position, true))
-            };
-            return entries.set_to(rows.len(), rows.iter().enumerate().filter_map(find));
+    fn stamp(&mut self, rows: &[u32], table_rows: usize) {
+        if self.stamps.is_empty() || self.next.checked_add(rows.len() as u32).is_none() {
+            (self.stamps, self.next) = (vec![0; table_rows], 1);
         }
-        let stored = column.rows.iter().zip(&column.codes).map(|(&row, &code)| {
-            let position = (self.positions[row as usize] as usize).min(rows.len() - 1);
-            entry(code, position, rows[position] == row)
-        });
-        entries.set_to(column.rows.len(), stored);
+        (self.first, self.next, self.is_ready) = (self.next, self.next + rows.len() as u32, true);
+        let stamps = self.stamps.as_mut_slice();
+        rows.iter()
+            .zip(self.first..self.next)
+            .for_each(|(&row, stamp)| stamps[row as usize] = stamp);
+    }
+
+    /// Lists the node's rows whose code is not the common one.
+    pub fn collect(
+        &mut self,
+        column: &SparseCodes,
+        rows: &[u32],
+        table_rows: usize,
+        entries: &mut Entries,
+    ) {
+        entries.clear();
+        if column.rows.len() > ENTRIES_PER_SEARCH * rows.len() {
+            for (position, row) in rows.iter().enumerate() {
+                if let Ok(at) = column.rows.binary_search(row) {
+                    entries.push(column.codes[at] as i32, position);
+                }
+            }
+            return;
+        } else if !self.is_ready {
+            self.stamp(rows, table_rows);
+        }
+        let (stamps, first) = (self.stamps.as_slice(), self.first);
+        let mut take = |rows: &[u32], start: usize| {
+            let is_here = |row: &u32| u64::from(stamps[*row as usize] >= first);
+            for_each_bit(rows.iter().rfold(0, |bits, row| 2 * bits + is_here(row)), |at| {
+                entries.push(
+                    column.codes[start + at] as i32,
+                    (stamps[rows[at] as usize] - first) as usize,
+                );
+            });
+        };
+        column.rows.chunks(64).enumerate().for_each(|(chunk, rows)| take(rows, 64 * chunk));
     }
 }
 
-/// If nearly all of a dense column's keys are one, lists the other rows and returns that key.
+/// A key that many of a node's rows seem to have.
+#[inline(always)]
+pub(super) fn common_key(keys: &[i32]) -> Option<i32> {
+    let mut sample = [0, 1, 2, 3, 4].map(|at| keys[at * (keys.len() - 1) / 4]).into_iter();
+    std::iter::from_fn(|| sample.next().map(|key| (key, sample.as_slice().contains(&key))))
+        .find_map(|(key, is_repeated)| is_repeated.then_some(key))
+}
+
+/// Lists the rows that have another key than `common`, unless they are many.
 #[inline(always)]
 pub(super) fn collect_uncommon<S: Simd>(
     simd: S,
     keys: &[i32],
     len: usize,
+    common: i32,
     entries: &mut Entries,
-) -> Option<i32> {
-    let [first, middle, last] = [0, len / 2, len - 1].map(|at| keys[at]);
-    let common = if middle == last {
-        middle
-    } else {
-        Some(first).filter(|&first| first == middle || first == last)?
-    };
+) -> bool {
+    const MARGIN: usize = 64;
     entries.clear();
     for at in (0..len).step_by(S::i32s::LEN) {
         let others =
             load::<S, S::i32s>(simd, keys, at).simd_ne(common).to_bitmask() & first_bits(len - at);
         for_each_bit(others, |lane| entries.push(keys[at + lane], at + lane));
-        if !are_few(entries.sorted().len(), len) {
-            return None;
+        if !are_few(entries.sorted().len(), len.min(2 * at + MARGIN)) {
+            return false;
         }
     }
-    Some(common)
+    true
 }
 
 /// Whether sorting these rows costs less than a histogram of all.
@@ -72,7 +107,7 @@ pub(super) fn are_few(uncommon: usize, len: usize) -> bool {
 
 /// Returns the lowest and highest key.
 pub(super) fn fill_keys(column: &SparseCodes, entries: &Entries, keys: &mut [i32]) -> (i32, i32) {
-    keys.fill(column.zero as i32);
+    keys.fill(column.common as i32);
     entries.sorted().iter().for_each(|entry| keys[entry.row()] = entry.key());
     keys.iter().fold((i32::MAX, 0), |(low, high), &key| (low.min(key), high.max(key)))
 }

@@ -71,6 +71,7 @@ impl<'s> TreeBuilder<'s> {
             tests: Vec::new(),
             members: Default::default(),
             depth: std::mem::take(&mut self.depth) as usize,
+            has_levels: self.schema.has_nominal || !self.sets.is_empty(),
             features: self.schema.features().len(),
             width: self.width,
         };

@@ -36,12 +36,17 @@ impl Leaf<'_> {
     }
 }
 
+/// Marks a head that is a position in `ends`.
+const MIXED: u32 = 1 << 31;
+
 /// Leaves by column, so that prediction reads no more than it needs.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Leaves {
     pub rows: Vec<u32>,
     pub weights: Vec<f64>,
-    /// For classes, where each leaf's entries end in `classes` and `values`.
+    /// For classes, the one that has all of a leaf's weight, or else a [`MIXED`] position.
+    heads: Vec<u32>,
+    /// Where each mixed leaf's entries end in `classes` and `values`.
     ends: Vec<u32>,
     classes: Vec<u32>,
     pub values: Vec<f64>,
@@ -62,43 +67,40 @@ impl Leaves {
     pub fn push(&mut self, leaf: Leaf) {
         self.rows.push(leaf.rows);
         self.weights.push(leaf.weight);
-        // Most leaves have one entry, for which a loop beats a call to `memcpy`.
-        leaf.values.iter().for_each(|&value| self.values.push(value));
-        if leaf.classes.is_empty() {
-            self.spreads.push(leaf.spread);
-        } else {
-            leaf.classes.iter().for_each(|&class| self.classes.push(class));
-            self.ends.push(self.classes.len() as u32);
+        match *leaf.classes {
+            [class] if leaf.values == [leaf.weight] => return self.heads.push(class),
+            [] => self.spreads.push(leaf.spread),
+            _ => {
+                self.heads.push(MIXED | self.ends.len() as u32);
+                // For so few entries, a loop beats a call to `memcpy`.
+                leaf.classes.iter().for_each(|&class| self.classes.push(class));
+                self.ends.push(self.classes.len() as u32);
+            }
         }
+        leaf.values.iter().for_each(|&value| self.values.push(value));
     }
 
     #[inline]
     pub fn get(&self, leaf: usize) -> Leaf<'_> {
-        let (rows, weight) = (self.rows[leaf], self.weights[leaf]);
-        if self.ends.is_empty() {
-            let width = self.values.len() / self.len();
-            return Leaf {
-                rows,
-                weight,
-                classes: &[],
-                values: &self.values[leaf * width..][..width],
-                spread: self.spreads[leaf],
-            };
-        }
-        let entries = leaf.checked_sub(1).map_or(0, |before| self.ends[before]) as usize
-            ..self.ends[leaf] as usize;
-        Leaf {
-            rows,
-            weight,
-            classes: &self.classes[entries.clone()],
-            values: &self.values[entries],
-            spread: 0.0,
-        }
+        let (classes, values, spread) = match self.heads.get(leaf) {
+            None => {
+                let width = self.values.len() / self.len();
+                (&[][..], &self.values[leaf * width..][..width], self.spreads[leaf])
+            }
+            Some(..MIXED) => (&self.heads[leaf..=leaf], &self.weights[leaf..=leaf], 0.0),
+            Some(head) => {
+                let mixed = (head - MIXED) as usize;
+                let start = mixed.checked_sub(1).map_or(0, |before| self.ends[before]);
+                let entries = start as usize..self.ends[mixed] as usize;
+                (&self.classes[entries.clone()], &self.values[entries], 0.0)
+            }
+        };
+        Leaf { rows: self.rows[leaf], weight: self.weights[leaf], classes, values, spread }
     }
 
     pub fn clear(&mut self) {
-        let Self { rows, weights, ends, classes, values, spreads } = self;
-        [rows, ends, classes].into_iter().for_each(Vec::clear);
+        let Self { rows, weights, heads, ends, classes, values, spreads } = self;
+        [rows, heads, ends, classes].into_iter().for_each(Vec::clear);
         [weights, values, spreads].into_iter().for_each(Vec::clear);
     }
 }

@@ -1,6 +1,7 @@
 //! One tree: its nodes, its leaves, and plain routing of a row.
 
 mod builder;
+mod descent;
 mod describe;
 mod leaves;
 mod members;
@@ -9,6 +10,7 @@ mod observed;
 mod split;
 
 pub use builder::TreeBuilder;
+pub(crate) use descent::{Descent, Party};
 pub use describe::NodeReport;
 pub(crate) use describe::{class_impurity, entropy_of};
 pub use leaves::Leaf;
@@ -38,6 +40,8 @@ pub struct Tree {
     /// Empty unless the forest keeps its responses.
     pub members: Members,
     depth: usize,
+    /// Whether any feature is nominal or any split has a set.
+    has_levels: bool,
     /// The number of features, and the width of a prediction, that the nodes were checked against.
     pub(crate) features: usize,
     width: usize,
@@ -161,10 +165,7 @@ impl Tree {
 
     #[inline(always)]
     pub(crate) fn branch(&self, node: Node, value: f64) -> usize {
-        match self.sets.is_empty() {
-            true => node.branch::<true, true, false>(value, &[]),
-            false => node.branch::<true, true, true>(value, &self.sets),
-        }
+        node.branch(value, &self.sets)
     }
 
     fn pre_order(&self) -> impl Iterator<Item = Node> {

@@ -17,9 +17,9 @@ pub(crate) struct Node {
     first_child: u32,
 }
 
-const LEAF: u32 = 1 << 27;
+pub(super) const LEAF: u32 = 1 << 27;
 /// The test is a bit per level, after one for missing values, and a set bit means "go right".
-const HAS_LEVELS: u32 = 1 << 28;
+pub(super) const HAS_LEVELS: u32 = 1 << 28;
 /// Those bits are in the tree's sets.
 const BITS_APART: u32 = 1 << 29;
 /// The tree's sets list the levels of [`Rule::Levels`], where bits would be many and nearly alike.
@@ -27,7 +27,11 @@ const LISTED_APART: u32 = 1 << 30;
 /// The tree's sets hold the number of children, the child for missing values, and then the
 /// `has_rest` and `listed` of [`Rule::EachLevel`].
 const EACH_LEVEL: u32 = BITS_APART | LISTED_APART;
-const MISSING_GOES_RIGHT: u32 = 1 << 31;
+pub(super) const MISSING_GOES_RIGHT: u32 = 1 << 31;
+/// Either kind of set.
+pub(super) const APART: u32 = BITS_APART | LISTED_APART;
+/// The low bits of a sum with this are one more than a level's position, and zero for NaN.
+pub(super) const LEVEL_TO_BIT: f64 = ((1_u64 << 52) + 1) as f64;
 const MOST_BITS: usize = 256;
 const QUIET_NAN: u64 = 0x7ff8 << 48;
 /// A leaf's sole class, plus one, lies between its index and the NaN's own bits.
@@ -125,38 +129,35 @@ impl Node {
         (self.tag & (LEAF | HAS_LEVELS | LISTED_APART) == 0).then(|| f64::from_bits(self.test))
     }
 
-    /// The child that a value goes to; 0 at a leaf. Without `GAPS` no number may be missing,
-    /// without `LEVELS` no split may be nominal, and without `APART` the tree may have no `sets`.
+    /// Its test, and its first child above its tag.
     #[inline(always)]
-    pub fn branch<const GAPS: bool, const LEVELS: bool, const APART: bool>(
-        self,
-        value: f64,
-        sets: &[u32],
-    ) -> usize {
-        let by_number = usize::from(value > f64::from_bits(self.test))
-            | (usize::from(GAPS & value.is_nan()) & self.missing());
-        if !LEVELS {
-            return by_number;
-        }
-        // The low bits of this sum are one more than a level's position, and zero for NaN.
-        let bit = (value + ((1_u64 << 52) + 1) as f64).to_bits() as u32;
-        let mut by_level = self.test.wrapping_shr(bit);
-        if APART {
-            if self.tag & LISTED_APART != 0 {
-                let (set, level) = (self.set(sets), bit.wrapping_sub(1));
-                if self.has_each_level() {
-                    let (is_rest, listed) = (set[2] == 1 && !value.is_nan(), &set[3..]);
-                    let unlisted = if is_rest { listed.len() } else { set[1] as usize };
-                    return position_of(level, listed).unwrap_or(unlisted);
-                }
-                return usize::from(set.binary_search(&level).is_ok()) ^ self.missing();
+    pub(super) fn words(self) -> [i64; 2] {
+        [self.test as i64, i64::from(self.first_child) << 32 | i64::from(self.tag)]
+    }
+
+    /// The child that a value goes to; 0 at a leaf.
+    #[inline(always)]
+    pub(super) fn branch(self, value: f64, sets: &[u32]) -> usize {
+        let bit = (value + LEVEL_TO_BIT).to_bits() as u32;
+        match self.tag & APART {
+            0 => select_unpredictable(
+                self.tag & HAS_LEVELS != 0,
+                self.test.wrapping_shr(bit) as usize & 1,
+                usize::from(value > f64::from_bits(self.test))
+                    | (usize::from(value.is_nan()) & self.missing()),
+            ),
+            BITS_APART => self.set(sets)[bit as usize / 32].wrapping_shr(bit) as usize & 1,
+            LISTED_APART => {
+                usize::from(self.set(sets).binary_search(&bit.wrapping_sub(1)).is_ok())
+                    ^ self.missing()
             }
-            let is_apart = self.tag & BITS_APART != 0;
-            let word = sets
-                [select_unpredictable(is_apart, (self.test >> 32) as usize + bit as usize / 32, 0)];
-            by_level = select_unpredictable(is_apart, word.wrapping_shr(bit).into(), by_level);
+            _ => {
+                let set = self.set(sets);
+                let (is_rest, listed) = (set[2] == 1 && !value.is_nan(), &set[3..]);
+                let unlisted = if is_rest { listed.len() } else { set[1] as usize };
+                position_of(bit.wrapping_sub(1), listed).unwrap_or(unlisted)
+            }
         }
-        select_unpredictable(self.tag & HAS_LEVELS != 0, by_level as usize & 1, by_number)
     }
 
     pub fn split(self, sets: &[u32]) -> Split<'_> {

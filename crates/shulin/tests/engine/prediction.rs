@@ -1,7 +1,7 @@
 //! The walk of blocks of rows, against following one row down the described tree.
 
 use ndarray::{Array2, ShapeBuilder, s};
-use shulin::{Column, Forest, Matrix, Table, Target, Vote};
+use shulin::{Column, Forest, InstructionSet, Matrix, Runtime, Table, Target, Vote};
 
 use crate::common::*;
 
@@ -35,13 +35,18 @@ fn tables_with_levels_and_gaps() {
     let (training, new) = (mixed_table(1, 4000), mixed_table(2, 4001));
     let [(numbers, number), (classes, class)] = both_tasks();
     let cases = [
+        (numbers.clone().max_depth(4), number.clone()),
         (numbers, number),
         (classes.clone(), class.clone()),
         (classes.clone().min_leaf(9), class.clone()),
         (classes.min_leaf(4).vote(Vote::Majority), class),
     ];
     for (builder, target) in cases {
-        assert_matches_plain_routing(&builder.trees(9).fit(&training, target).unwrap(), &new);
+        let forest = builder.trees(5).fit(&training, target).unwrap();
+        for instructions in InstructionSet::available().into_iter().map(Some) {
+            let runtime = Runtime { instructions, ..Runtime::default() };
+            assert_matches_plain_routing(&forest.clone().with_runtime(runtime), &new);
+        }
     }
 }
 
@@ -94,6 +99,26 @@ fn matrices_of_any_type_layout_and_height() {
         forms().for_each(|matrix| assert!(same_trees(&fit(matrix), &forest)));
         assert!(forest.predict(&Table::from_matrix(x.slice(s![.., 1..]))).is_err());
     }
+}
+
+#[test]
+fn a_late_value_that_needs_double_precision_keeps_it() {
+    let mut x: Vec<f64> = (0..1000).map(|row| f64::from(row % 2)).collect();
+    x[999] = 1.0 + 1e-12;
+    let targets: Vec<f64> = x.iter().map(|&x| f64::from(x > 1.0)).collect();
+    let table = numbers(&[("x", &x), ("z", &[0.0; 1000]), ("y", &targets)]);
+    let tree = single_tree(shulin::Task::Regression).min_leaf(1).fit(&table, y()).unwrap();
+    assert_eq!(tree.predict(&table).unwrap().values(), targets);
+}
+
+#[test]
+fn a_sparse_column_may_store_every_row() {
+    let values = uniform(1, 256);
+    let matrix = Matrix::sparse_columns((256, 1), vec![0, 256], (0..256).collect(), values.clone());
+    let table = Table::from_matrix(matrix.unwrap());
+    let table = table.with_columns(vec![Column::numeric("y", values.clone())]).unwrap();
+    let tree = single_tree(shulin::Task::Regression).min_leaf(1).fit(&table, y()).unwrap();
+    assert_eq!(tree.predict(&table).unwrap().values(), values);
 }
 
 #[test]

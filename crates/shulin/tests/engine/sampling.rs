@@ -107,6 +107,23 @@ fn the_bytes_do_not_depend_on_threads_or_instructions() {
 }
 
 #[test]
+fn a_large_single_tree_is_the_same_on_several_threads() {
+    let (table, models) = every_model(5000);
+    let [(numbers, number), _] = both_tasks();
+    let recorded = [numbers.clone().criterion(Criterion::Poisson), numbers.min_gain(1e-4)];
+    for (builder, target) in models.into_iter().chain(recorded.map(|own| (own, number.clone()))) {
+        let mut options =
+            builder.max_depth(40).trees(1).fit(&table, target.clone()).unwrap().options().clone();
+        options.single_tree = true;
+        let bytes = |threads| {
+            let builder = shulin::ForestBuilder::from(options.clone()).threads(threads);
+            Model::from(builder.fit(&table, target.clone()).unwrap()).to_bytes().unwrap()
+        };
+        assert!(bytes(1) == bytes(3), "{options:?}");
+    }
+}
+
+#[test]
 fn ranges_of_trees_merge_into_the_whole_forest() {
     let (table, [(builder, target), _]) = (mixed_table(1, 300), both_tasks());
     let grow = |first, trees| {

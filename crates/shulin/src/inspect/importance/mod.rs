@@ -211,9 +211,8 @@ impl Forest {
         let is_gap =
             |row| (0..features.columns.len()).any(|feature| features.value(row, feature).is_nan());
         let has_gaps = self.trees()[0].shares_gaps() && (0..features.rows).any(is_gap);
-        let has_levels = self.schema().features().iter().any(|field| field.kind.levels().is_some());
         let job = Job {
-            has_levels,
+            level: workers.level,
             forest: self,
             has_gaps,
             values,

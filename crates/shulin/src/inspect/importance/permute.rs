@@ -1,8 +1,9 @@
 //! One tree's importances. Only a row whose path meets a feature can move when that is permuted,
-//! and only from that node down. Rows take their steps in turn, so that their loads overlap.
+//! and only from that node down.
 
 use std::borrow::Cow;
-use std::hint::select_unpredictable;
+
+use fearless_simd::Level;
 
 use super::cells::{Cells, Conditioning};
 use super::loss::Scorer;
@@ -11,13 +12,11 @@ use crate::data::{Features, Storage, Task};
 use crate::forest::{Forest, Sample, Training};
 use crate::random::Stream;
 use crate::stats::concordance;
-use crate::tree::{Node, Tree};
+use crate::tree::{Descent, Party, Tree};
+use crate::vector::narrow_exactly;
 
 /// A larger table is read where it lies, however slowly.
 const MOST_COPIED_CELLS: usize = 1 << 27;
-const ABREAST: usize = 512;
-/// Between two looks for the rows that have arrived.
-const STEPS_PER_ROUND: usize = 3;
 
 /// A table's features, row after row if that can be had.
 pub(super) enum Values<'v> {
@@ -41,8 +40,9 @@ impl<'v> Values<'v> {
             let mut cells = vec![0.0; features.rows * width];
             features.copy_rows(0..features.rows, &mut cells);
             // Rows are read at random, so half the size is faster.
-            if cells.iter().all(|&cell| cell.is_nan() || f64::from(cell as f32) == cell) {
-                return Self::F32(cells.iter().map(|&cell| cell as f32).collect(), width);
+            let mut singles = Vec::new();
+            if narrow_exactly(&cells, &mut singles) {
+                return Self::F32(singles.into(), width);
             }
             Self::F64(cells.into(), width)
         })
@@ -60,7 +60,7 @@ pub(super) struct Job<'j> {
     pub options: &'j ImportanceOptions,
     /// Only worked out for trees that share them.
     pub has_gaps: bool,
-    pub has_levels: bool,
+    pub level: Level,
 }
 
 #[derive(Default)]
@@ -73,14 +73,11 @@ pub(super) struct Outcome {
     pub cells: Vec<(u32, u32, f64)>,
 }
 
-/// A row on its way down. `at` is its position among the tree's rows.
-#[derive(Clone, Copy, Default)]
-struct Cursor {
-    at: u32,
-    node: u32,
-    /// Its row of the table, and the row that it has its permuted features from.
-    row: u32,
-    donor: u32,
+/// The rows that meet a group, as positions among the tree's rows, and where each first does.
+#[derive(Default)]
+struct Meetings {
+    rows: Vec<u32>,
+    nodes: Vec<u32>,
 }
 
 #[derive(Default)]
@@ -91,9 +88,13 @@ pub(super) struct Permuter {
     is_first: Vec<bool>,
     /// By group, how many nodes on the present path are of it, and the rows that meet it.
     on_path: Vec<u32>,
-    meetings: Vec<Vec<Cursor>>,
+    meetings: Vec<Meetings>,
     used: Vec<usize>,
-    walking: Vec<Cursor>,
+    descent: Descent,
+    /// By row: its row of the table, and the one that it has its permuted features from.
+    sources: Vec<[u32; 2]>,
+    /// The rows that a permutation has taken to another leaf, and those leaves.
+    moved: Vec<(usize, usize)>,
     /// By row, its loss and its leaf while nothing is permuted.
     losses: Vec<f64>,
     homes: Vec<u32>,
@@ -147,7 +148,10 @@ impl Permuter {
         self.meet(job, tree, value, &mut answer);
         self.cells.begin(tree, &self.rows, job.conditioning.is_some(), value);
 
-        let Self { rows, meetings, used, walking, losses, homes, cells, .. } = self;
+        let Self { rows, meetings, used, descent, sources, moved, losses, homes, cells, .. } = self;
+        sources.clear();
+        sources.extend(rows.iter().map(|&row| [row; 2]));
+        moved.resize(rows.len() + 1, (0, 0));
         let mut outcome =
             Outcome { class_weights: vec![0.0; scorer.classes()], ..Outcome::default() };
         let add_by_class = |sums: &mut [f64], row: usize, amount: f64| {
@@ -171,40 +175,54 @@ impl Permuter {
         for &group in used.iter() {
             let met = &mut meetings[group];
             cells.divide(job.conditioning.map(|own| &own.related[group][..]));
-            met.iter_mut().for_each(|cursor| {
-                cursor.donor = rows[cells.draw(cursor.at, &mut stream) as usize]
+            met.rows.iter().for_each(|&at| {
+                sources[at as usize][1] = rows[cells.draw(at, &mut stream) as usize]
             });
-            let of_feature = &groups.of_feature[..];
-            let permuted = move |cursor: Cursor, feature: usize| {
+            let (of_feature, rows, sources) = (&groups.of_feature[..], &rows[..], &sources[..]);
+            let permuted = move |at: usize, feature: usize| {
                 let is_moved = of_feature[feature] as usize == group;
-                value(select_unpredictable(is_moved, cursor.donor, cursor.row), feature)
+                value(sources[at][usize::from(is_moved)], feature)
             };
             let (mut rise, mut by_class) = (0.0, vec![0.0; scorer.classes()]);
             let mut risks = if before.is_some() { losses.clone() } else { Vec::new() };
-            for met in met.chunks(ABREAST) {
-                arrive::<STEPS_PER_ROUND>(
-                    job,
+            let mut record = |at: usize, loss: f64| {
+                let (row, own) = (rows[at] as usize, loss - losses[at]);
+                rise += truth.weights[row] * own;
+                add_by_class(&mut by_class, row, truth.weights[row] * own);
+                risks.get_mut(at).into_iter().for_each(|risk| *risk = loss);
+                if options.by_row && own != 0.0 {
+                    outcome.cells.push((row as u32, group as u32, own));
+                }
+            };
+            if is_shared(job, tree) {
+                for (at, &row) in rows.iter().enumerate() {
+                    record(
+                        at,
+                        shared_loss(job, tree, row, |feature| permuted(at, feature), &mut answer),
+                    );
+                }
+            } else {
+                let value = move |at: u32, feature: u32| permuted(at as usize, feature as usize);
+                let (starts, watch) = (Some(&met.nodes[..]), |_: &[u32], _: &[u32]| ());
+                descent.run(
+                    job.level,
                     tree,
-                    met,
-                    walking,
-                    &mut answer,
-                    permuted,
-                    |_| (),
-                    |cursor| cursor.node != homes[cursor.at as usize],
-                    #[inline(always)]
-                    |Cursor { at, row, .. }, loss| {
-                        let (at, row) = (at as usize, row as usize);
-                        let own = loss - losses[at];
-                        rise += truth.weights[row] * own;
-                        add_by_class(&mut by_class, row, truth.weights[row] * own);
-                        risks.get_mut(at).into_iter().for_each(|risk| *risk = loss);
-                        if options.by_row && own != 0.0 {
-                            outcome.cells.push((row as u32, group as u32, own));
-                        }
-                    },
+                    Party { rows: &met.rows, starts, value, width: 0, watch },
                 );
+                let mut count = 0;
+                for (at, leaf) in descent.arrivals() {
+                    moved[count] = (at, leaf);
+                    count += usize::from(leaf != homes[at] as usize);
+                }
+                for &(at, leaf) in &moved[..count] {
+                    record(
+                        at,
+                        scorer.at_leaf(tree, tree.nodes[leaf], rows[at] as usize, &mut answer),
+                    );
+                }
             }
-            met.clear();
+            met.rows.clear();
+            met.nodes.clear();
             by_class
                 .iter_mut()
                 .zip(&outcome.class_weights)
@@ -220,7 +238,7 @@ impl Permuter {
 
     fn find_first_nodes(&mut self, tree: &Tree, groups: &Groups) {
         self.on_path.resize(groups.names.len(), 0);
-        self.meetings.resize(groups.names.len(), Vec::new());
+        self.meetings.resize_with(groups.names.len(), Meetings::default);
         self.is_first.clear();
         self.is_first.resize(tree.nodes.len(), false);
         self.used.clear();
@@ -250,47 +268,36 @@ impl Permuter {
         value: impl Fn(u32, usize) -> f64 + Copy,
         answer: &mut [f64],
     ) {
-        let Self { rows, is_first, meetings, used, walking, losses, homes, .. } = self;
-        let starts: Vec<Cursor> = rows
-            .iter()
-            .zip(0..)
-            .map(|(&row, at)| Cursor { at, row, ..Cursor::default() })
-            .collect();
+        let Self { rows, is_first, meetings, used, descent, losses, homes, .. } = self;
+        let (all, rows): (Vec<u32>, &[u32]) = ((0..rows.len() as u32).collect(), rows);
+        losses.clear();
+        if is_shared(job, tree) {
+            let loss =
+                |&row: &u32| shared_loss(job, tree, row, |feature| value(row, feature), answer);
+            losses.extend(rows.iter().map(loss));
+            return used.iter().for_each(|&group| meetings[group].rows.clone_from(&all));
+        }
+        let mut met = Vec::new();
+        let watch = |rows: &[u32], nodes: &[u32]| {
+            met.resize(rows.len() + 1, (0, 0));
+            let mut kept = 0;
+            for (&at, &node) in rows.iter().zip(nodes) {
+                met[kept] = (at, node);
+                kept += usize::from(is_first[node as usize]);
+            }
+            for &(at, node) in &met[..kept] {
+                let group = job.groups.of_feature[tree.nodes[node as usize].feature()];
+                meetings[group as usize].rows.push(at);
+                meetings[group as usize].nodes.push(node);
+            }
+        };
+        let value = move |at: u32, feature: u32| value(rows[at as usize], feature as usize);
+        descent.run(job.level, tree, Party { rows: &all, starts: None, value, width: 0, watch });
         losses.resize(rows.len(), 0.0);
         homes.resize(rows.len(), 0);
-        let mut met = Vec::new();
-        for starts in starts.chunks(ABREAST) {
-            let own = move |cursor: Cursor, feature| value(cursor.row, feature);
-            let pass = |cursors: &[Cursor]| {
-                let mut kept = met.len();
-                met.resize(kept + cursors.len(), Cursor::default());
-                for &cursor in cursors {
-                    met[kept] = cursor;
-                    kept += usize::from(is_first[cursor.node as usize]);
-                }
-                met.truncate(kept);
-            };
-            arrive::<1>(
-                job,
-                tree,
-                starts,
-                walking,
-                answer,
-                own,
-                pass,
-                |_| true,
-                |cursor, loss| {
-                    (losses[cursor.at as usize], homes[cursor.at as usize]) = (loss, cursor.node);
-                },
-            );
-            for cursor in met.drain(..) {
-                meetings
-                    [job.groups.of_feature[tree.nodes[cursor.node as usize].feature()] as usize]
-                    .push(cursor);
-            }
-        }
-        if is_shared(job, tree) {
-            used.iter().for_each(|&group| meetings[group].clone_from(&starts));
+        for (at, leaf) in descent.arrivals() {
+            losses[at] = job.scorer.at_leaf(tree, tree.nodes[leaf], rows[at] as usize, answer);
+            homes[at] = leaf as u32;
         }
     }
 }
@@ -300,75 +307,14 @@ fn is_shared(job: &Job, tree: &Tree) -> bool {
     tree.shares_gaps() && job.has_gaps
 }
 
-/// Takes some cursors to their leaves, showing them to `pass` before each round of steps, and gives `done`
-/// the loss of each that `is_news` there.
-#[allow(clippy::too_many_arguments, reason = "the closures must be inlined, and so stay apart")]
-#[inline(always)]
-fn arrive<const STEPS: usize>(
+fn shared_loss(
     job: &Job,
     tree: &Tree,
-    starts: &[Cursor],
-    walking: &mut Vec<Cursor>,
+    row: u32,
+    value: impl Fn(usize) -> f64,
     answer: &mut [f64],
-    value: impl Fn(Cursor, usize) -> f64 + Copy,
-    mut pass: impl FnMut(&[Cursor]),
-    is_news: impl Fn(Cursor) -> bool,
-    mut done: impl FnMut(Cursor, f64),
-) {
-    if is_shared(job, tree) {
-        for &cursor in starts {
-            answer.fill(0.0);
-            tree.spread(
-                |feature| value(cursor, feature),
-                |leaf, share| tree.leaves.get(leaf).add_to(answer, share),
-            );
-            done(cursor, job.scorer.of_answer(answer, cursor.row as usize));
-        }
-        return;
-    }
-    let (mut arrived, mut count, nodes) = ([Cursor::default(); ABREAST + 1], 0, &*tree.nodes);
-    walking.clear();
-    walking.extend(starts);
-    let mut walking = &mut walking[..];
-    while !walking.is_empty() {
-        pass(walking);
-        for _ in 0..STEPS {
-            if job.has_levels {
-                step(nodes, walking, value, |node, own| tree.branch(node, own));
-            } else {
-                step(nodes, walking, value, |node, own| {
-                    node.branch::<true, false, false>(own, &[])
-                });
-            }
-        }
-        let mut kept = 0;
-        for at in 0..walking.len() {
-            let (cursor, node) = (walking[at], nodes[walking[at].node as usize]);
-            (walking[kept], arrived[count]) = (cursor, cursor);
-            (kept, count) = (
-                kept + usize::from(!node.is_leaf()),
-                count + usize::from(node.is_leaf() & is_news(cursor)),
-            );
-        }
-        walking = &mut walking[..kept];
-    }
-    for &cursor in &arrived[..count] {
-        done(
-            cursor,
-            job.scorer.at_leaf(tree, nodes[cursor.node as usize], cursor.row as usize, answer),
-        );
-    }
-}
-
-#[inline(never)]
-fn step(
-    nodes: &[Node],
-    cursors: &mut [Cursor],
-    value: impl Fn(Cursor, usize) -> f64,
-    branch: impl Fn(Node, f64) -> usize,
-) {
-    for cursor in cursors {
-        let node = nodes[cursor.node as usize];
-        cursor.node = (node.first_child() + branch(node, value(*cursor, node.feature()))) as u32;
-    }
+) -> f64 {
+    answer.fill(0.0);
+    tree.spread(value, |leaf, share| tree.leaves.get(leaf).add_to(answer, share));
+    job.scorer.of_answer(answer, row as usize)
 }

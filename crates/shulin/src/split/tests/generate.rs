@@ -85,7 +85,7 @@ impl Case {
     pub fn mostly_zero(mut self) -> Self {
         let stream = &mut Stream::new(self.seed);
         for feature in &mut self.features {
-            let kept = one_of(stream, &[0.03, 0.1, 0.5]);
+            let kept = one_of(stream, &[0.02, 0.08, 0.5]);
             feature
                 .values
                 .iter_mut()

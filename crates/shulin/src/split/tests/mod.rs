@@ -114,6 +114,7 @@ fn sparse_columns_grow_the_same_tree_as_dense_ones() {
             Criterion::AbsoluteError,
         ][seed as usize % 4];
         let case = Case::new(seed, criterion, 20..300).mostly_zero();
+        check(&case);
         let instructions = InstructionSet::available()[0];
         let sparse = grow(&case, &case.sparse_table(), instructions);
         brute_force::check_tree(&case, &sparse.describe_tree(0));
