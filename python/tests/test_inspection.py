@@ -99,7 +99,7 @@ def test_effects_are_scikit_learns(iris, tmp_path):
     assert_allclose(ours.average, np.moveaxis(theirs.average, 0, -1))
     assert_allclose(ours.individual, np.moveaxis(theirs.individual, 0, -1))
     forest.plot_effects(X, tmp_path / "e.svg")
-    assert "p_setosa" in (tmp_path / "e.svg").read_text("utf-8")
+    assert ">setosa<" in (tmp_path / "e.svg").read_text("utf-8")
 
 
 def test_intervals_outlive_pickling_and_saving(tmp_path):
