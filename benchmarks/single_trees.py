@@ -71,7 +71,9 @@ def cart(make: Any, leaf: int) -> dict[str, Contender]:
     call = f"rpart(y ~ ., d, {control}, maxcompete = 0, maxsurrogate = 0)"
     has_text = not frame.drop(columns="y").select_dtypes(exclude="number").empty
     race = {
-        "shulin": fitting(getattr(shulin, name)(**sizes, cp=0 if has_text else None), frame),
+        "shulin": fitting(
+            getattr(shulin, name)(**sizes, n_jobs=2, cp=0 if has_text else None), frame
+        ),
         "rpart": partial(in_r, frame, "library(rpart)", call, "sum(fit$frame$var == '<leaf>')"),
     }
     if leaf == 1 and name.endswith("Regressor"):
@@ -83,7 +85,9 @@ def cart(make: Any, leaf: int) -> dict[str, Contender]:
 
 def cross_validated() -> dict[str, Contender]:
     frame = gaussian()
-    ours = shulin.DecisionTreeClassifier(min_samples_leaf=7, min_samples_split=20, prune="1se")
+    ours = shulin.DecisionTreeClassifier(
+        min_samples_leaf=7, min_samples_split=20, prune="1se", n_jobs=2
+    )
     call = "rpart(y ~ ., d, cp = 0, xval = 10, maxcompete = 0, maxsurrogate = 0)"
     leaves = """with(as.data.frame(fit$cptable),
         nsplit[xerror <= min(xerror) + xstd[which.min(xerror)]][1] + 1)"""
@@ -95,7 +99,7 @@ def cross_validated() -> dict[str, Contender]:
 
 def weka(ours: Any, theirs: str, make: Any) -> dict[str, Contender]:
     frame = make()
-    return {"shulin": fitting(ours(), frame), "Weka": partial(in_weka, frame, theirs)}
+    return {"shulin": fitting(ours(n_jobs=2), frame), "Weka": partial(in_weka, frame, theirs)}
 
 
 id3 = partial(weka, shulin.ID3Classifier, "Id3")

@@ -52,6 +52,8 @@ class Estimator(MultiOutputMixin, BaseEstimator):
     # Whether a forest without a bootstrap draws 63.2% of the rows, and not all.
     _subsamples: ClassVar[bool] = False
     _forest: Forest
+    # For the estimators that, like scikit-learn's, have no such parameter.
+    n_jobs: int | None = 1
     n_features_in_: int
     n_outputs_: int
     feature_names_in_: Array
@@ -117,7 +119,7 @@ class Estimator(MultiOutputMixin, BaseEstimator):
 
     def _threads(self, rows: int = _FEW_ROWS) -> int:
         """For the engine, to which 0 means every core."""
-        n_jobs = getattr(self, "n_jobs", 1)
+        n_jobs = self.n_jobs
         if n_jobs is not None and (not isinstance(n_jobs, int | np.integer) or n_jobs == 0):
             raise OptionError(f"`n_jobs`: it cannot be {n_jobs!r}\n  use a count, -1 or None")
         if n_jobs is not None and n_jobs >= -1:

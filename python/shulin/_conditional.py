@@ -70,6 +70,7 @@ class ConditionalTreeClassifier(ConditionalClassifier, SingleTree):
         max_leaf_nodes: int | None = None,
         random_state: Any = 0,
         class_weight: Any = None,
+        n_jobs: int | None = -1,
     ) -> None:
         self._store(locals())
 
@@ -89,6 +90,7 @@ class ConditionalTreeRegressor(Conditional, Regressor, SingleTree):
         max_features: float | str | None = None,
         max_leaf_nodes: int | None = None,
         random_state: Any = 0,
+        n_jobs: int | None = -1,
     ) -> None:
         self._store(locals())
 
@@ -108,6 +110,7 @@ class ConditionalSurvivalTree(Conditional, SurvivalModel, SingleTree):
         max_features: float | str | None = None,
         max_leaf_nodes: int | None = None,
         random_state: Any = 0,
+        n_jobs: int | None = -1,
     ) -> None:
         self._store(locals())
 

@@ -19,6 +19,7 @@ class SurvivalTree(SurvivalModel, BinaryTree):
         max_features: float | str | None = None,
         max_leaf_nodes: int | None = None,
         random_state: Any = 0,
+        n_jobs: int | None = -1,
     ) -> None:
         self._store(locals())
 

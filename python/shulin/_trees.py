@@ -62,6 +62,7 @@ class DecisionTreeClassifier(Classifier, BinaryTree):
         holdout: float = 1 / 3,
         confidence: float = 0.25,
         raising: bool = True,
+        n_jobs: int | None = None,
     ) -> None:
         self._store(locals())
 
@@ -95,6 +96,7 @@ class DecisionTreeRegressor(Regressor, BinaryTree):
         log_base: float | str = 2,
         folds: int = 10,
         holdout: float = 1 / 3,
+        n_jobs: int | None = None,
     ) -> None:
         self._store(locals())
 
@@ -179,6 +181,7 @@ class ID3Classifier(Classifier, SingleTree):
         holdout: float = 1 / 3,
         confidence: float = 0.25,
         raising: bool = True,
+        n_jobs: int | None = -1,
     ) -> None:
         self._store(locals())
 
@@ -216,6 +219,7 @@ class C45Classifier(Classifier, SingleTree):
         holdout: float = 1 / 3,
         confidence: float = 0.25,
         raising: bool = True,
+        n_jobs: int | None = -1,
     ) -> None:
         self._store(locals())
 

@@ -183,6 +183,14 @@ fn awkward_labels_survive_and_stay_text() {
 }
 
 #[test]
+fn a_column_named_by_a_year_is_no_identifier() {
+    let folder = Folder::new();
+    let rows: String = (0..40).map(|row| format!("{},{}\n", row * 31, row % 2)).collect();
+    folder.write("sales.csv", format!("2019,y\n{rows}"));
+    assert_eq!(folder.json("train sales.csv --target y")["columns"][0]["role"], "feature");
+}
+
+#[test]
 fn identifiers_are_left_out_unless_declared() {
     let folder = Folder::new();
     let rows: String = (0..40)

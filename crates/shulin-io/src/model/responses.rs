@@ -108,12 +108,13 @@ pub(super) fn estimate(members: &Members, leaf: usize, responses: &Responses) ->
         (responses.values[at as usize], f64::from(count) * responses.weights[at as usize])
     });
     let first = rows.clone().next().map_or(0.0, |(value, _)| value);
-    let weight: f64 = rows.clone().map(|(_, weight)| weight).sum();
-    let mean_of = |term: &dyn Fn(f64) -> f64| {
-        rows.clone().map(|(value, own)| own * term(value)).sum::<f64>() / weight
-    };
-    let mean = first + mean_of(&|value| value - first);
-    let spread = mean_of(&|value| (value - mean) * (value - mean)).sqrt();
+    let (weight, excess) = rows.clone().fold((0.0, 0.0), |(weight, excess), (value, own)| {
+        (weight + own, excess + own * (value - first))
+    });
+    let mean = first + excess / weight;
+    let squares =
+        rows.clone().fold(0.0, |sum, (value, own)| sum + own * ((value - mean) * (value - mean)));
+    let spread = (squares / weight).sqrt();
     // The bits of a NaN differ between processors.
     let bits = |number: f64| if number.is_nan() { 0 } else { number.to_bits() };
     [rows.len() as u64, bits(weight), bits(spread), bits(mean)]

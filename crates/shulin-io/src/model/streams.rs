@@ -7,6 +7,7 @@ use super::damaged;
 use crate::error::{Error, Result};
 
 const MOST_UNPACKED_BYTES: u64 = 16 << 30;
+const LONGEST_NUMBER: usize = 10;
 const COMPRESSION_LEVEL: i32 = 1;
 
 #[derive(Serialize, Deserialize)]
@@ -40,8 +41,18 @@ impl Writer {
         self.count += 1;
         match number.into() {
             small @ ..0x80 => self.bytes.push(small as u8),
-            number => super::append(&mut self.bytes, &number),
+            number => self.append(number),
         }
+    }
+
+    /// Writing in place is several times faster than copying a few bytes there.
+    #[inline]
+    fn append(&mut self, number: impl Serialize) {
+        let start = self.bytes.len();
+        self.bytes.extend([0; LONGEST_NUMBER]);
+        let written =
+            postcard::to_slice(&number, &mut self.bytes[start..]).expect("there is room").len();
+        self.bytes.truncate(start + written);
     }
 
     /// With its bytes reversed, a float with a short mantissa is a small number.
@@ -54,7 +65,7 @@ impl Writer {
     #[inline]
     pub fn difference(&mut self, number: u64, near: u64) {
         self.count += 1;
-        super::append(&mut self.bytes, &(number.wrapping_sub(near) as i64));
+        self.append(number.wrapping_sub(near) as i64);
     }
 
     #[inline]
@@ -67,7 +78,7 @@ impl Writer {
     }
 
     pub fn pack(self) -> Packed {
-        let mut bytes = Vec::with_capacity(10 + self.bytes.len());
+        let mut bytes = Vec::with_capacity(LONGEST_NUMBER + self.bytes.len());
         super::append(&mut bytes, &self.count);
         bytes.extend(self.bytes);
         Packed(zstd::bulk::compress(&bytes, COMPRESSION_LEVEL).expect("memory takes any write"))

@@ -138,6 +138,12 @@ fn plain_number(field: &str, conventions: &Conventions) -> Option<f64> {
     if text.is_empty() || conventions.na.iter().any(|na| na == text) {
         return Some(f64::NAN);
     }
+    // Counts and flags are common, and far quicker to read than any number.
+    if let (..=4, [b'1'..=b'9', ..] | b"0") = (text.len(), text.as_bytes())
+        && let Ok(whole) = text.parse::<u32>()
+    {
+        return Some(conventions.unless_missing(whole.into()));
+    }
     let point_is_in_doubt = conventions.decimal.is_some_and(|mark| mark != Decimal::Point);
     match fast_float2::parse::<f64, _>(text) {
         Ok(_) if is_code(text) || (point_is_in_doubt && text.contains('.')) => None,

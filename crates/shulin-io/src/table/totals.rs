@@ -33,6 +33,7 @@ pub(super) fn check(
 ) -> Result<()> {
     let &[_, _, .., line] = lines else { return Ok(()) };
     let (mut numbers, mut sums, mut has_blank) = (0, Vec::new(), false);
+    let wanted_count = wanted.len();
     let refuse = |reason: String, name: &str| {
         let remedy = "leave it out with `skip_last` 1, or keep it with `skip_last` 0";
         let problem = format!("this looks like a row of totals: {reason}");
@@ -54,7 +55,10 @@ pub(super) fn check(
             Cells::Numbers(values) if values[values.len() - 1].is_nan() => has_blank = true,
             Cells::Numbers(values) => {
                 numbers += 1;
-                sums.extend((is_whole && ends_in_its_sum(values)).then_some(&wanted.name));
+                let could_be_most = 2 * (numbers - 1 - sums.len()) <= wanted_count;
+                sums.extend(
+                    (is_whole && could_be_most && ends_in_its_sum(values)).then_some(&wanted.name),
+                );
             }
         }
     }
@@ -70,6 +74,6 @@ fn ends_in_its_sum(values: &[f64]) -> bool {
     const FEWEST_TERMS: usize = 4;
     let Some((last, above)) = values.split_last() else { return false };
     let terms = above.iter().filter(|value| value.abs() > 0.0);
-    let sum: f64 = terms.clone().sum();
+    let sum: f64 = above.iter().map(|&value| if value.is_nan() { 0.0 } else { value }).sum();
     (sum - last).abs() < 1e-4 * last.abs() && terms.take(FEWEST_TERMS).count() == FEWEST_TERMS
 }

@@ -1,6 +1,8 @@
 //! Spots columns that name rows instead of describing them. In a file sorted by the target, such
 //! a column predicts it perfectly and means nothing for new rows.
 
+use rustc_hash::FxHashSet;
+
 use super::column::Kind;
 use super::table::Table;
 use crate::error::{Warning, WarningKind};
@@ -49,11 +51,11 @@ pub fn find_identifiers(table: &Table) -> Vec<Identifier> {
             }
             Kind::Numeric if is_named_like_an_identifier(&table.name(column)) => {
                 // Shuffling a sorted table's rows leaves their numbers as telling as before.
-                let mut numbers: Vec<f64> =
-                    values.take_while(|value| value.fract() == 0.0).collect();
-                numbers.sort_unstable_by(f64::total_cmp);
-                numbers.dedup();
-                (numbers.len() == rows).then_some("it counts the rows")
+                let mut seen = FxHashSet::default();
+                let is_new = |value: f64| {
+                    value.fract() == 0.0 && seen.insert((value + 0.0).to_bits().swap_bytes())
+                };
+                values.all(is_new).then_some("it counts the rows")
             }
             _ => None,
         }
@@ -85,7 +87,8 @@ fn is_named_like_an_identifier(name: &str) -> bool {
     ];
     let lower = name.to_lowercase();
     let letters: String = lower.chars().filter(|letter| letter.is_alphabetic()).collect();
-    WHOLE_NAMES.contains(&letters.as_str())
+    // A year, or a position in an array, names an ordinary column.
+    (WHOLE_NAMES.contains(&letters.as_str()) && name.parse::<f64>().is_err())
         || ["Id", "ID"].iter().any(|ending| name.ends_with(ending))
         || lower.split(|letter: char| !letter.is_alphanumeric()).any(|word| word == "id")
 }

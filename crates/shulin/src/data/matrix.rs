@@ -38,6 +38,7 @@ pub(crate) struct Destination<'o> {
 pub(crate) trait Dense: Send + Sync {
     fn size(&self) -> (usize, usize);
     fn cell(&self, row: usize, column: usize) -> f64;
+    fn gaps(&self, column: usize) -> usize;
     fn copy(&self, rows: Range<usize>, columns: Range<usize>, to: Destination);
 }
 
@@ -50,7 +51,19 @@ impl<T: AsPrimitive<f64> + Send + Sync> Dense for Grid<'_, T> {
         self[[row, column]].as_()
     }
 
+    fn gaps(&self, column: usize) -> usize {
+        self.column(column).fold(0, |count, value| count + usize::from(value.as_().is_nan()))
+    }
+
     fn copy(&self, rows: Range<usize>, columns: Range<usize>, to: Destination) {
+        // Most columns of a table are matrices by themselves, and slicing would cost more than this.
+        if let (1, Some(values)) = (self.ncols(), self.as_slice()) {
+            let copy = |(cell, value): (&mut f64, &T)| *cell = value.as_();
+            return match to.row_step {
+                1 => to.cells.iter_mut().zip(&values[rows]).for_each(copy),
+                step => to.cells.iter_mut().step_by(step).zip(&values[rows]).for_each(copy),
+            };
+        }
         // A tile's cache lines stay loaded while its columns are read, whichever the layout.
         const TILE: usize = 256;
         let part = self.slice_axis(Axis(0), rows.into());

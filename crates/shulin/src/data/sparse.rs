@@ -69,6 +69,10 @@ impl Dense for Sparse {
         self.given.get(row, column).copied().unwrap_or(0.0)
     }
 
+    fn gaps(&self, column: usize) -> usize {
+        self.column(column).1.iter().filter(|value| value.is_nan()).count()
+    }
+
     fn copy(&self, rows: Range<usize>, columns: Range<usize>, to: Destination) {
         for (offset, column) in columns.enumerate() {
             let cells = &mut to.cells[offset * to.column_step..];

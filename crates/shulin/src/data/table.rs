@@ -128,7 +128,12 @@ impl<'a> Table<'a> {
 
     /// How many cells of a column are missing.
     pub fn missing(&self, column: usize) -> usize {
-        (0..self.rows).filter(|&row| self.value(row, column).is_nan()).count()
+        match self.cells(column) {
+            ColumnRef::Numbers(matrix, column) => matrix.cells().gaps(column),
+            ColumnRef::Levels(codes, levels) => {
+                codes.iter().filter(|&&code| code as usize >= levels.len()).count()
+            }
+        }
     }
 
     pub(crate) fn check_rows(&self, rows: &[usize]) -> Result<()> {

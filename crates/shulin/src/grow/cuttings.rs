@@ -45,7 +45,7 @@ impl Grower<'_> {
         let helper = || Self { tree_weight, min_gain, ..Self::new(problem) };
         let mut grown = workers.map_reusing(cuttings, helper, |helper, mut cutting| {
             helper.bag = cutting.bag;
-            helper.searcher.begin_tree();
+            helper.searcher.begin_tree(&helper.bag);
             helper.grow_depth_first(cutting.bud.clone())?;
             cutting.bag = std::mem::take(&mut helper.bag);
             Ok((cutting, helper.output.finish()?))

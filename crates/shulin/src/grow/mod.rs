@@ -88,7 +88,7 @@ impl<'p> Grower<'p> {
         let top = self.bag.len;
         let (lowest, highest) = (f64::NEG_INFINITY, f64::INFINITY);
         let root = Bud { rows: 0..top, legacy: None, top, depth: 0, seed, lowest, highest };
-        self.searcher.begin_tree();
+        self.searcher.begin_tree(&self.bag);
         let helpers = helpers.filter(|own| own.count() > 1 && top >= cuttings::FEWEST_ROWS);
         match (self.problem.plan.max_leaves, helpers) {
             (Some(max_leaves), _) => self.grow_best_first(root, max_leaves)?,

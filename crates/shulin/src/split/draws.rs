@@ -54,22 +54,29 @@ impl Draws {
 /// For each feature, the last node in which it was found to have one value, as a range of the bag.
 /// It then has one value in every node below.
 #[derive(Default)]
-pub(super) struct Constants(Vec<(u32, u32)>);
+pub(super) struct Constants {
+    nodes: Vec<(u32, u32)>,
+    /// Ranges beyond the sample are reused for other rows, so nothing is noted of them.
+    sample: usize,
+}
 
 impl Constants {
-    pub fn forget(&mut self, features: usize) {
-        self.0.clear();
-        self.0.resize(features, (0, 0));
+    pub fn reset(&mut self, features: usize, sample: usize) {
+        self.nodes.clear();
+        self.nodes.resize(features, (0, 0));
+        self.sample = sample;
     }
 
     #[inline(always)]
     pub fn note(&mut self, feature: usize, node: &Range<usize>) {
-        self.0[feature] = (node.start as u32, node.end as u32);
+        if node.end <= self.sample {
+            self.nodes[feature] = (node.start as u32, node.end as u32);
+        }
     }
 
     #[inline(always)]
     pub fn has(&self, feature: usize, node: &Range<usize>) -> bool {
-        let (start, end) = self.0[feature];
-        (start <= node.start as u32) & (node.end as u32 <= end)
+        let (start, end) = self.nodes[feature];
+        (start as usize <= node.start) & (node.end <= end as usize)
     }
 }

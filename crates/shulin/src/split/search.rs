@@ -103,8 +103,8 @@ impl<'p> Searcher<'p> {
     }
 
     /// Must be called before the root of each bag is searched.
-    pub fn begin_tree(&mut self) {
-        self.constants.forget(self.problem.codes.features.len());
+    pub fn begin_tree(&mut self, bag: &Bag) {
+        self.constants.reset(self.problem.codes.features.len(), bag.len);
     }
 
     /// The best allowed split.
@@ -160,12 +160,10 @@ impl<'p> Searcher<'p> {
                 Among::Only { feature, .. } => (order == 0).then_some(feature),
             };
             let Some(feature) = next else { break };
-            // Only the searches of one feature are ever of stacked rows, whose ranges are reused.
-            let remembers = matches!(among, Among::Drawn);
-            if !(remembers && self.constants.has(feature, &site.rows)) {
+            if !self.constants.has(feature, &site.rows) {
                 let varies = self.examine(simd, feature, order, &rows, stream);
                 any_varies |= varies;
-                if remembers && !varies {
+                if !varies {
                     self.constants.note(feature, &site.rows);
                 }
             }
