@@ -40,11 +40,11 @@ impl<'s> StepsView<'s> {
     /// A list with an object for each node.
     pub fn json(&self) -> Value {
         let forest = self.tree.forest;
-        let candidate = |own: &Candidate| {
+        let candidate = |step: &Step, own: &Candidate| {
             let mut value = json!({
                 "feature": forest.schema().features()[own.feature].name,
                 "verdict": own.verdict,
-                "best_split": own.split.as_ref().map(|_| self.best_split(own)),
+                "best_split": own.split.as_ref().map(|_| self.best_split(step, own)),
                 "split": own.split.as_ref().map(|split| split_json(forest, split)),
                 "children": own.children,
                 "shared": own.shared,
@@ -66,7 +66,7 @@ impl<'s> StepsView<'s> {
             let winner =
                 step.winner().map(|winner| &forest.schema().features()[winner.feature].name);
             let rest = json!({
-                "candidates": step.candidates.iter().map(candidate).collect::<Vec<_>>(),
+                "candidates": step.candidates.iter().map(|own| candidate(step, own)).collect::<Vec<_>>(),
                 "average_gain": step.average_gain,
                 "winner": winner,
                 "stop": step.stop,
@@ -179,8 +179,11 @@ impl<'s> StepsView<'s> {
         };
         let line = |own: &Candidate| {
             let name = &self.tree.forest.schema().features()[own.feature].name;
-            let mut cells =
-                row([name, &shorten(&self.best_split(own), WIDEST_CELL), &self.branches(own)]);
+            let mut cells = row([
+                name,
+                &shorten(&self.best_split(step, own), WIDEST_CELL),
+                &self.branches(own),
+            ]);
             if let Some((test, corrected)) = own.test.zip(own.corrected_test) {
                 cells.extend([
                     number(test.statistic),
@@ -225,10 +228,11 @@ impl<'s> StepsView<'s> {
     }
 
     /// The first branch's condition, or each branch's level.
-    fn best_split(&self, candidate: &Candidate) -> String {
+    fn best_split(&self, step: &Step, candidate: &Candidate) -> String {
         let Some(split) = &candidate.split else { return String::new() };
         let words = |child| {
-            Condition::of_branch(self.tree.forest, split, child).about("").trim().to_owned()
+            let condition = Condition::of_branch(self.tree.forest, split, child);
+            self.tree.within(step.node, condition).about("").trim().to_owned()
         };
         match split.rule {
             Rule::EachLevel { .. } => listed((0..split.children()).map(words).map(|words| {

@@ -183,11 +183,15 @@ fn awkward_labels_survive_and_stay_text() {
 }
 
 #[test]
-fn a_column_named_by_a_year_is_no_identifier() {
+fn the_name_decides_whether_distinct_whole_numbers_are_an_identifier() {
     let folder = Folder::new();
     let rows: String = (0..40).map(|row| format!("{},{}\n", row * 31, row % 2)).collect();
-    folder.write("sales.csv", format!("2019,y\n{rows}"));
-    assert_eq!(folder.json("train sales.csv --target y")["columns"][0]["role"], "feature");
+    let kept = ["2019", "number of rooms", "casino"].map(|name| (name, "feature"));
+    let dropped = ["Customer No.", "Invoice #", "Kundennummer"].map(|name| (name, "ignored"));
+    for (name, role) in kept.into_iter().chain(dropped) {
+        folder.write("sales.csv", format!("{name},y,z\n{}", rows.replace('\n', ",1\n")));
+        assert_eq!(folder.json("train sales.csv --target y")["columns"][0]["role"], role, "{name}");
+    }
 }
 
 #[test]

@@ -4,7 +4,7 @@ use shulin::{Column, LevelOrder, count_of};
 
 use super::cells::{Cells, Texts};
 use super::source::Stored;
-use super::spelling::{Spelling, is_any_number, is_code, is_missing_marker};
+use super::spelling::{SIGNS, Spelling, is_any_number, is_code, is_missing_marker};
 use super::wanted::Wanted;
 use super::{Conventions, Decimal, Declared};
 use crate::error::{Error, Result, shell_word};
@@ -251,6 +251,13 @@ impl<'c> TextColumn<'_, 'c> {
                 format!("{text:?} is not {expected}, but {} are", count_of(others, "other value"))
             }
         };
+        // Reading past the sign would hide a change of currency, or 5% that comes later as 0.05.
+        if let Some(sign) = text.matches(SIGNS).next().filter(|_| is_any_number(text)) {
+            let remedy = format!(
+                "remove the {sign} from the column's cells; in a spreadsheet, format them as plain numbers"
+            );
+            return self.error_at(stray, Error::new(problem, remedy));
+        }
         let hint = match self.codes.iter().position(|&code| code as usize == stray) {
             Some(0) => {
                 "if the row holds units, pass over it with `skip_first` 1, and if it holds the column names, over the lines above with `skip` N; else "

@@ -64,6 +64,7 @@ const DATE_PATTERNS: [&str; 19] = [
     "%b %d, %Y",
     "%B %d, %Y",
 ];
+pub(super) const SIGNS: [char; 6] = ['$', '€', '£', '¥', '￥', '%'];
 const TIME_PATTERNS: [&str; 5] = ["", " %H:%M", " %H:%M:%S%.f", " %I:%M %p", " %I:%M:%S %p"];
 
 impl<'c> Spelling<'c> {
@@ -135,7 +136,7 @@ fn read_number(text: &str, decimal: Decimal) -> Option<f64> {
 
 /// Whether a text is a number with either decimal mark, and perhaps a currency or percent sign.
 pub(super) fn is_any_number(text: &str) -> bool {
-    let bare = text.replace(['$', '€', '£', '¥', '￥', '%'], "");
+    let bare = text.replace(SIGNS, "");
     [Decimal::Point, Decimal::Comma]
         .into_iter()
         .any(|decimal| read_number(bare.trim(), decimal).is_some())

@@ -30,6 +30,19 @@ fn lines_above_the_names_are_passed_over_with_a_note() {
 }
 
 #[test]
+fn a_title_above_names_that_are_numbers_is_not_taken_for_the_names() {
+    let rows = "north,1,2\nsouth,3,4\nwest,5,6\n";
+    assert_eq!(
+        read(format!("Sales,,\nregion,2023,2024\n{rows}")).names(),
+        ["region", "2023", "2024"]
+    );
+    let unclear = format!("Sales,,\nregion,10,20\n{rows}");
+    assert!(refusal(&unclear).remedy.contains("`skip`"));
+    let as_it_is = laid_out(Layout { skip: Some(0), ..Layout::default() });
+    assert_eq!(read_with(&as_it_is, unclear).unwrap().table.rows(), 4);
+}
+
+#[test]
 fn row_names_without_a_name_are_a_column() {
     for text in ["\"\",\"x\",\"y\"\n\"p\",1,2\n\"q\",3,4\n", "\"x\",\"y\"\n\"p\",1,2\n\"q\",3,4\n"]
     {

@@ -97,7 +97,7 @@ fn what_is_wrong_or_unclear_is_refused_with_its_place() {
     let cases: [(&[u8], Option<u64>, &str, &str); 15] = [
         (b"id,income\n1,10\n\n2,12k\n3,30\n", Some(4), "\"12k\" is not a number", "`na` 12k"),
         (b"id,income\r1,10\r2,20\r3,a'$(b)\r", Some(4), "is not a number", "`na` \"a'\"'$(b)'"),
-        (b"id,price\n1,$10\n2,$20\n", Some(2), "\"$10\" is not a number", "`nominal` price"),
+        (b"id,price\n1,$10\n2,$20\n", Some(2), "\"$10\" is not a number", "remove the $"),
         (b"a,b\n\"two\nlines\",1\n3\n", Some(4), "has 1 field", "one field per column"),
         (b"a,b\n1,2\n1,2,3\n4,5\n", Some(3), "has 3 fields", "quote"),
         (b"a,b\n1,\"x\n2,y\n3,z\n", Some(2), "never closed", "close it"),

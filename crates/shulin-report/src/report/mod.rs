@@ -118,9 +118,9 @@ impl Report {
             options.source.as_ref().map_or(String::new(), |own| format!(" of {}", printable(own)));
         let size = [(schema.features().len(), "feature"), (table.rows(), "row")]
             .map(|own| count_of(own.0, own.1));
-        let until = schema
+        let event = schema
             .event()
-            .map_or(String::new(), |own| format!(" until {}", abridge(&own.name, 60)));
+            .map_or(String::new(), |own| format!(" (event column: {})", abridge(&own.name, 60)));
         let mut warnings = forest.warnings().to_vec();
         warnings.extend(
             assessment
@@ -131,7 +131,7 @@ impl Report {
                 .cloned(),
         );
         Ok(Self {
-            title: format!("Predicting {}{until}", abridge(&targets.join(", "), 80)),
+            title: format!("Predicting {}{event}", abridge(&targets.join(", "), 80)),
             subtitle: format!("{model} with {}, assessed on {}{source}", size[0], size[1]),
             verdict: Verdict::new(forest, &assessment),
             warnings,

@@ -35,6 +35,9 @@ impl Verdict {
         };
         let doubt =
             if is_suspect && skill > 0.0 { ", but perhaps too good to be true" } else { "" };
+        let is_only_by_chances =
+            skill > 0.0 && evaluation.forest[0].error() >= evaluation.baseline[0].error();
+        let doubt = if is_only_by_chances { ", but only in its probabilities" } else { doubt };
         let which = match forest.schema().targets() {
             [first, _, ..] => format!(" This is for {:?}, the first target.", first.name),
             _ => String::new(),

@@ -1,6 +1,6 @@
 //! The values of one feature that take a branch, or a whole path, in words.
 
-use shulin::{Field, Forest, Rule, Split};
+use shulin::{Field, Forest, Kind, Rule, Split};
 
 use crate::text::{self, printable};
 
@@ -68,6 +68,11 @@ impl<'f> Condition<'f> {
             (Between(..), _) | (_, Between(..)) => Among(Vec::new()),
         };
         Self { values, takes_missing: self.takes_missing && later.takes_missing, ..*self }
+    }
+
+    /// Whether its feature is nominal, with levels few enough to be read as a list.
+    pub fn has_few_levels(&self) -> bool {
+        matches!(&self.field.kind, Kind::Nominal(levels) if levels.len() <= 8 * MOST_OTHERS_NAMED)
     }
 
     pub fn has_alternatives(&self) -> bool {

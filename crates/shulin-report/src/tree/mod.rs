@@ -10,7 +10,7 @@ use std::cell::OnceCell;
 
 pub(crate) use condition::Condition;
 pub(crate) use export::{split_json, test_json};
-use shulin::{Curve, Forest, NodeReport, Task};
+use shulin::{Curve, Forest, NodeReport, Rule, Task};
 
 use crate::text::{median, number, p_value, printable, weight};
 
@@ -120,6 +120,26 @@ impl<'f> TreeView<'f> {
 
     /// What a row must meet to get here from the parent. The root has none.
     fn condition(&self, number: usize) -> Option<Condition<'f>> {
+        Some(self.within(self.places[number].parent, self.branch_to(number)?))
+    }
+
+    /// Leaves out the levels that the way to a node has already ruled out.
+    pub(crate) fn within(&self, node: usize, condition: Condition<'f>) -> Condition<'f> {
+        let Some(feature) = Some(condition.feature).filter(|_| condition.has_few_levels()) else {
+            return condition;
+        };
+        let path =
+            std::iter::successors(Some(node), |&own| (own > 0).then(|| self.places[own].parent));
+        let is_of_feature = |&own: &usize| {
+            self.nodes[self.places[own].parent].split.as_ref().is_some_and(|split| {
+                split.feature == feature && matches!(split.rule, Rule::Levels(_))
+            })
+        };
+        let earlier = path.filter(is_of_feature).filter_map(|own| self.branch_to(own));
+        earlier.fold(condition, |condition, earlier| earlier.and(&condition))
+    }
+
+    fn branch_to(&self, number: usize) -> Option<Condition<'f>> {
         let Place { parent, branch, .. } = self.places[number];
         let split = self.nodes[parent].split.as_ref().filter(|_| number > 0)?;
         Some(Condition::of_branch(self.forest, split, branch))

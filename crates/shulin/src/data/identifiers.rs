@@ -87,8 +87,12 @@ fn is_named_like_an_identifier(name: &str) -> bool {
     ];
     let lower = name.to_lowercase();
     let letters: String = lower.chars().filter(|letter| letter.is_alphabetic()).collect();
+    let words =
+        || lower.split(|letter: char| !letter.is_alphanumeric()).filter(|word| !word.is_empty());
     // A year, or a position in an array, names an ordinary column.
     (WHOLE_NAMES.contains(&letters.as_str()) && name.parse::<f64>().is_err())
         || ["Id", "ID"].iter().any(|ending| name.ends_with(ending))
-        || lower.split(|letter: char| !letter.is_alphanumeric()).any(|word| word == "id")
+        || ["#", "nummer", "编号"].iter().any(|ending| lower.ends_with(ending))
+        || matches!(words().next_back(), Some("no" | "nr" | "number"))
+        || words().any(|word| word == "id")
 }

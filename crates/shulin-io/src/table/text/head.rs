@@ -31,8 +31,12 @@ impl Row<'_> {
         self.record.iter().filter(|field| !field.trim().is_empty()).count()
     }
 
-    fn has_number(&self) -> bool {
-        self.record.iter().any(|field| field.trim().parse::<f64>().is_ok_and(f64::is_finite))
+    /// The only numbers that commonly name columns are years.
+    fn could_be_names(&self) -> bool {
+        let numbers = self.record.iter().filter_map(|field| field.trim().parse::<f64>().ok());
+        numbers
+            .filter(|number| number.is_finite())
+            .all(|number| number.fract() == 0.0 && (1800.0..2200.0).contains(&number))
     }
 }
 
@@ -57,7 +61,7 @@ impl Head {
         let mut rows = sample(text, start, delimiter, skip_first.saturating_add(SAMPLE_ROWS));
         rows.retain(|row| is_whole || row.end < text.len());
         let titles =
-            if layout.skip.is_some() || has_row_names(&rows) { 0 } else { count_titles(&rows) };
+            if layout.skip.is_some() || has_row_names(&rows) { 0 } else { count_titles(&rows)? };
         let (header, last) = match (rows.get(titles), rows.get(titles.saturating_add(skip_first))) {
             (Some(header), Some(last)) => (header, last),
             _ if !is_whole => return Ok(None),
@@ -125,7 +129,7 @@ fn sample(text: &str, start: usize, delimiter: u8, count: usize) -> Vec<Row<'_>>
 
 /// Titles and export details are much narrower than the table, and are followed by a row that could
 /// be its names.
-fn count_titles(rows: &[Row]) -> usize {
+fn count_titles(rows: &[Row]) -> Result<usize> {
     let widest = rows.iter().map(Row::filled).max().unwrap_or(0);
     let later = &rows[rows.len() / 2..];
     let fields = later.first().map_or(0, |row| row.record.len());
@@ -140,7 +144,15 @@ fn count_titles(rows: &[Row]) -> usize {
                 && row.text.contains([':', ' ']))
     };
     let titles = rows.iter().take_while(is_title).count();
-    if rows.get(titles).is_some_and(|names| !names.has_number()) { titles } else { 0 }
+    match rows.get(titles) {
+        Some(names) if names.could_be_names() => Ok(titles),
+        Some(_) if titles > 0 && widest > 2 => {
+            let problem = "the first line could be a title, or the names of only some columns";
+            let remedy = "give the number of lines above the names with `skip`, even if that is 0";
+            Err(Error::new(problem, remedy))
+        }
+        _ => Ok(0),
+    }
 }
 
 /// R's `write.table` puts row names first, and writes no field above them.
