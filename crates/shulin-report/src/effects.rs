@@ -101,7 +101,7 @@ impl<'e> Drawn<'e> {
         let kind = &self.field(which).kind;
         let rounded = |own: f64| number(own).parse().ok().filter(|_| *kind == Kind::Numeric);
         let text = |&own: &f64| value(kind, rounded(own).unwrap_or(own));
-        self.effect.grids[which].iter().map(|own| chart::label_within(&text(own), 16)).collect()
+        self.effect.grids[which].iter().map(|own| chart::label_within(&text(own), 20)).collect()
     }
 
     fn average(&self, output: usize) -> impl Iterator<Item = f64> {
