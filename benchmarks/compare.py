@@ -89,7 +89,9 @@ def best(runs: list[Run], figure: str) -> float:
 
 
 def ratio(runs: dict[str, list[Run]], ours: str, figure: str) -> float:
-    peers = [best(own, figure) for name, own in runs.items() if not name.startswith("shulin")]
+    """For one row, the peers are the libraries that also fit."""
+    apart = ("shulin", "ONNX") if figure == "one_row" else "shulin"
+    peers = [best(own, figure) for name, own in runs.items() if not name.startswith(apart)]
     return float(np.fmin.reduce([np.nan, *peers]) / np.maximum(best(runs[ours], figure), 1e-9))
 
 

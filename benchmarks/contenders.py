@@ -103,6 +103,7 @@ def onnx_runtime(work: Workload, threads: int, seed: int) -> Fitted:
 def ydf(work: Workload, threads: int, seed: int) -> Fitted:
     import ydf
 
+    ydf.verbose(0)
     given = dict(work.settings)
     depth, leaf = given.pop("max_depth", -2), given.pop("min_samples_leaf", work.min_leaf)
     # Its criterion for classes is entropy.
