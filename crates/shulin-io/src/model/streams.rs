@@ -45,7 +45,7 @@ impl Writer {
         }
     }
 
-    /// Writing in place is several times faster than copying a few bytes there.
+    /// Writing in place spares a call to `memcpy` for a few bytes.
     #[inline]
     fn append(&mut self, number: impl Serialize) {
         let start = self.bytes.len();

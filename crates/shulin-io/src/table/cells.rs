@@ -138,7 +138,7 @@ fn plain_number(field: &str, conventions: &Conventions) -> Option<f64> {
     if text.is_empty() || conventions.na.iter().any(|na| na == text) {
         return Some(f64::NAN);
     }
-    // Counts and flags are common, and far quicker to read than any number.
+    // Counts and flags are common, and need none of the checks below.
     if let (..=4, [b'1'..=b'9', ..] | b"0") = (text.len(), text.as_bytes())
         && let Ok(whole) = text.parse::<u32>()
     {

@@ -338,7 +338,7 @@ impl Nominal {
     }
 
     fn list_by_score(&mut self, candidate: &mut Candidate) {
-        // Whole numbers sort about twice as fast as the levels themselves would.
+        // These keys are smaller than the levels, and compare without a branch.
         let key = |(level, at): (&Level, u32)| {
             i128::from(sort_key(level.score)) << 64 | i128::from(level.code) << 32 | i128::from(at)
         };
