@@ -17,7 +17,7 @@ pub struct SurvivalScores {
     /// Ascending. By default, every fifth percentile of the rows' times up to the 90th.
     pub times: Vec<f64>,
     /// At each time, the mean squared error of the chance of survival. A row whose fate is known
-    /// is weighted by one over the chance, in training, of not being censored by then.
+    /// is weighted by one over the chance, among the scored rows, of still being followed.
     pub brier: Vec<f64>,
     /// How many rows the Brier scores are of. Out of bag, a large table is sampled evenly.
     pub brier_rows: usize,
@@ -27,9 +27,20 @@ pub struct SurvivalScores {
 pub(crate) struct BrierGrid {
     pub rows: Vec<usize>,
     pub times: Vec<f64>,
-    /// The training curve, and that of staying uncensored.
+    /// The Kaplan-Meier curve of the training rows.
     baseline: Curve,
+    /// The chance that a scored row is not yet censored. New rows may have been followed for much
+    /// longer or shorter than the training rows were, so those cannot stand in for them.
     uncensored: Curve,
+}
+
+/// The Kaplan-Meier curve of censoring. An event comes just before any censoring at its time, and so
+/// is not at risk of that.
+fn censoring_curve(rows: impl Iterator<Item = Observation>) -> Curve {
+    Curve::new(rows.map(|row| {
+        let time = if row.event { row.time.next_down() } else { row.time };
+        Observation { time, event: !row.event, ..row }
+    }))
 }
 
 impl BrierGrid {
@@ -44,29 +55,28 @@ impl BrierGrid {
             most_rows,
         );
         let kept = rows.len();
-        // An event comes just before any censoring at its time, and so is not at risk of that.
-        let censorings = (0..responses.rows.len()).map(|at| {
-            let own = responses.observation(at, responses.weights[at]);
-            let time = if own.event { own.time.next_down() } else { own.time };
-            Observation { time, event: !own.event, ..own }
-        });
-        let uncensored = Curve::new(censorings);
-        let is_followed = |time: &f64| uncensored.survival_at(*time) > 0.0;
+        let uncensored =
+            censoring_curve((0..truth.weights.len()).map(|row| truth.observation(row)));
+        let in_training = censoring_curve(
+            (0..responses.rows.len()).map(|at| responses.observation(at, responses.weights[at])),
+        );
+        let lost_by = |time: f64| {
+            [("training", &in_training), ("scored", &uncensored)]
+                .into_iter()
+                .find(|(_, curve)| !time.is_finite() || curve.survival_at(time) == 0.0)
+        };
+        if let Some((which, curve)) = times.into_iter().flatten().find_map(|&time| lost_by(time)) {
+            let problem = format!("no {which} row was followed beyond {}", curve.end as f32);
+            return Err(Error::option("times", problem, "score earlier times"));
+        }
         let mut times = match times {
-            Some(times) if !times.iter().all(|time| time.is_finite() && is_followed(time)) => {
-                let problem = format!(
-                    "no training row was followed beyond {}",
-                    responses.values[responses.values.len() - 1]
-                );
-                return Err(Error::option("times", problem, "score earlier times"));
-            }
             Some(times) => times.to_vec(),
             None => {
                 let mut seen: Vec<f64> = rows.iter().map(|&row| truth.targets[0][row]).collect();
                 seen.sort_unstable_by(f64::total_cmp);
                 (1..=18)
                     .filter_map(|twentieths| seen.get(twentieths * kept / 20).copied())
-                    .filter(is_followed)
+                    .filter(|&time| lost_by(time).is_none())
                     .collect()
             }
         };
@@ -89,8 +99,9 @@ impl BrierGrid {
         let curves = self.rows.iter().zip(survival.chunks(self.times.len().max(1)));
         for (&row, curve) in curves.filter(|(row, _)| !risks[**row].is_nan()) {
             let row = truth.observation(row);
-            let at_its_end =
-                if row.event { row.weight / self.uncensored.survival_at(row.time) } else { 0.0 };
+            // An event is seen even if follow-up ends at that very time.
+            let followed = self.uncensored.survival_at(row.time.next_down());
+            let at_its_end = if row.event { row.weight / followed } else { 0.0 };
             for (at, &time) in self.times.iter().enumerate() {
                 let (alive, weight) = if row.time > time {
                     (1.0, row.weight / uncensored[at])

@@ -1,7 +1,7 @@
 //! Survival forests: the log-rank split, curves, risks, and bad input.
 
 use shulin::{
-    Algorithm, Column, Curve, Forest, LogBase, Observation, Reading, Scope, Table, Target,
+    Algorithm, Column, Curve, Forest, LogBase, Observation, Reading, Scope, Scores, Table, Target,
     concordance,
 };
 
@@ -245,4 +245,35 @@ fn bad_times_and_events_are_refused_with_their_row() {
         .fit(&patients(1, 9).2, outcome())
         .unwrap_err();
     assert!(error.remedy.contains("conditional take survival"));
+}
+
+/// Times of rate 1/3 that no feature predicts, in steps of `step`, censored evenly over `follow_up`.
+fn cohort(seed: u64, follow_up: f64, step: f64) -> Table<'static> {
+    let [x, noise, censoring] = [0, 1, 2].map(|at| uniform(3 * seed + at, 6000));
+    let in_steps = |time: f64| (time / step).ceil() * step;
+    let (times, events): (Vec<f64>, Vec<f64>) = noise
+        .iter()
+        .zip(censoring)
+        .map(|(noise, share)| (in_steps(-3.0 * noise.ln()), in_steps(share * follow_up)))
+        .map(|(death, last_seen)| (death.min(last_seen), f64::from(death <= last_seen)))
+        .unzip();
+    numbers(&[("x", &x), ("time", &times), ("event", &events)])
+}
+
+#[test]
+fn brier_scores_do_not_depend_on_how_either_cohort_was_followed() {
+    // With whole years, many events share their time with a censoring.
+    for (step, time) in [(1e-6, 4.8_f64), (1.0, 3.0)] {
+        let root = Forest::single_tree().min_leaf(6000);
+        let model = root.fit(&cohort(1, 5.0, step), outcome()).unwrap();
+        let survival = (-time / 3.0).exp();
+        for follow_up in [1e9, 20.0, 6.0] {
+            let scored = cohort(2, follow_up, step);
+            let evaluation = model.evaluate_at(&scored, Scope::AllTrees, Some(&[time])).unwrap();
+            let Scores::Survival(scores) = evaluation.scores() else { panic!("survival") };
+            assert_close(scores.brier[0], survival * (1.0 - survival), 0.015);
+        }
+        let too_late = model.evaluate_at(&cohort(2, 2.0, step), Scope::AllTrees, Some(&[time]));
+        assert!(too_late.unwrap_err().problem.contains("no scored row was followed beyond"));
+    }
 }
