@@ -13,7 +13,7 @@ from sklearn.utils import Bunch
 
 from . import _frames, _native, _targets
 from ._base import Estimator, Training
-from ._data import Array, Column, Data
+from ._data import Array, Column, Data, label_text, level_column, number_column
 from ._ensemble import Ensemble
 from ._errors import DataError
 from ._native import Forest, Survival
@@ -22,10 +22,14 @@ from ._report import write_picture
 Floats = NDArray[np.float64]
 
 
-def survival_target(time: Any, event: Any) -> Array:
+def survival_target(
+    time: Any, event: Any, *, event_value: Any = None, censored: Any = ()
+) -> Array:
     """The `y` of a survival model: a structured array of events and times.
 
     `event` is true or 1 where the time is that of the event, and false or 0 where it is censored.
+    For other codes, name the `event_value` or list the `censored` values. With more than two
+    values that list is needed; censoring a competing event overstates the risk.
     """
     if np.asarray(time).dtype.kind in "mM":
         raise DataError(
@@ -35,17 +39,23 @@ def survival_target(time: Any, event: Any) -> Array:
     times, events = np.asarray(time, float), np.asarray(event)
     if times.ndim != 1 or times.shape != events.shape:
         raise DataError("the times and events differ in shape\n  give one of each for every row")
-    if wrong := [own for own in dict.fromkeys(events.tolist()) if str(own) not in _EVENT_CODES]:
-        raise DataError(
-            f"events must be 1 and 0, or true and false, but one is {wrong[0]!r}\n"
-            '  say which value is the event, as in status == 2 or status == "dead"'
-        )
+    listed = [censored] if np.isscalar(censored) else censored
     y = np.empty(len(times), [("event", bool), ("time", float)])
-    y["event"], y["time"] = events.astype(float) == 1, times
+    y["time"] = times
+    y["event"] = _native.read_events(
+        _event_column(events),
+        None if event_value is None else label_text(event_value),
+        list(map(label_text, listed)),
+    )
     return y
 
 
-_EVENT_CODES = {"0", "1", "0.0", "1.0", "False", "True"}
+def _event_column(events: Array) -> Column:
+    if events.dtype.kind in "fiub":
+        return number_column("event", events)
+    texts = ["" if _targets.is_missing(value) else label_text(value) for value in events.tolist()]
+    levels, codes = np.unique(np.array(texts, object), return_inverse=True)
+    return level_column("event", "text", codes, levels)
 
 
 def _fields(y: Any) -> tuple[list[str], Array]:
@@ -178,6 +188,19 @@ class SurvivalModel(Estimator):
         tags = super().__sklearn_tags__()
         tags.target_tags.required = True
         return tags
+
+    def _read_labelled(self, X: Any, y: Any, sample_weight: Any) -> Data:
+        data, forest = super()._read_labelled(X, y, sample_weight), self._fitted()
+        if (levels := forest.event_levels) is None:
+            return data
+        # A model from the command reads events in the codes of its training file.
+        columns = [
+            level_column(column.name, "categories", column.values, levels)
+            if column.name == forest.target_names[1]
+            else column
+            for column in data.columns
+        ]
+        return data._replace(columns=columns)
 
     def _survival(self, X: Any, oob: bool) -> tuple[Survival, Data]:
         forest, data, threads = self._read(X)

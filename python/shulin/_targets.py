@@ -61,7 +61,7 @@ def unused_name(name: str, taken: set[str]) -> str:
     return name
 
 
-def _is_missing(label: Any) -> bool:
+def is_missing(label: Any) -> bool:
     # pandas' NA refuses to be compared, and NaN and NaT differ from themselves.
     return label is None or type(label).__name__ == "NAType" or bool(label != label)
 
@@ -69,7 +69,7 @@ def _is_missing(label: Any) -> bool:
 def find_classes(labels: Array) -> Array:
     """The sorted classes, as scikit-learn's metrics expect the columns of `predict_proba`."""
     if labels.dtype == object:
-        present = [label for label in set(labels.tolist()) if not _is_missing(label)]
+        present = [label for label in set(labels.tolist()) if not is_missing(label)]
         if not all(isinstance(label, str) for label in present):
             if any(isinstance(label, str) for label in present):
                 raise DataError("y mixes text with other types\n  convert it with astype(str)")
@@ -96,7 +96,7 @@ def class_column(name: str, labels: Array, classes: Array) -> Column:
         if len(classes):
             codes[classes.take(codes, mode="clip") != labels] = -1
     for label in labels[codes < 0]:
-        if not _is_missing(label):
+        if not is_missing(label):
             raise DataError(f"the forest was not grown with the class {label}\n  fit a new forest")
     return level_column(name, "classes", codes, classes)
 
@@ -106,7 +106,7 @@ def numeric_column(name: str, values: Array) -> Column:
         raise DataError(f'column "{name}": it holds dates or durations\n  convert it to numbers')
     try:
         if values.dtype == object:
-            values = np.array([np.nan if _is_missing(value) else float(value) for value in values])
+            values = np.array([np.nan if is_missing(value) else float(value) for value in values])
         return number_column(name, values)
     except (TypeError, ValueError) as cause:
         raise DataError(f'column "{name}": {cause}\n  it must hold only numbers') from cause

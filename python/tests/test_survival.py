@@ -147,3 +147,27 @@ def test_a_model_can_be_saved_without_its_responses(numbers, tmp_path):
     forest.save(tmp_path / "model", keep_responses=False)
     with pytest.raises(shulin.DataError, match="does not hold its training responses"):
         shulin.load(tmp_path / "model").neighbour_weights(X)
+
+
+def test_events_in_other_codes():
+    times, status = [1, 2, 3, 4], ["dead", "alive", "lost", "dead"]
+    for codes in {"censored": ["alive", "lost"]}, {"event_value": "dead", "censored": status[1:3]}:
+        y = shulin.survival_target(times, status, **codes)
+        assert y["event"].tolist() == [True, False, False, True]
+    assert shulin.survival_target(times, [1, 2, 2, 1], censored=1)["event"].sum() == 2
+    with pytest.raises(shulin.DataError, match="competing event overstates"):
+        shulin.survival_target(times, status, event_value="dead")
+    with pytest.raises(shulin.DataError, match="row 1"):
+        shulin.survival_target(times, ["dead", None, "alive", "dead"], event_value="dead")
+
+
+@pytest.mark.parametrize("codes", [("alive", "dead"), (1, 2), (1, 0)], ids=str)
+def test_the_commands_event_codes_do_not_apply_to_y(codes, command, tmp_path):
+    random = np.random.default_rng(0)
+    X, time, event = random.random((200, 1)), random.random(200), random.random(200) < 0.7
+    table = pd.DataFrame({"x": X[:, 0], "t": time, "e": np.take(codes, event.astype(int))})
+    table.to_csv(tmp_path / "d.csv", index=False)
+    line = "train d.csv --time t --event e --trees 50 -o m --event-value"
+    expected = command(*line.split(), codes[1])["oob"]["brier"]
+    model, y = shulin.load(tmp_path / "m"), shulin.survival_target(time, event)
+    assert_allclose(model.brier_score(table, y, oob=True).brier, expected)

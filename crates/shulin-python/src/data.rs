@@ -77,7 +77,7 @@ struct Sparse(bool, (usize, usize), List<usize>, List<u32>, List<f64>);
 
 /// A name, a kind, the values or level codes as one column, and the levels.
 #[derive(FromPyObject)]
-struct NamedColumn<'py>(String, String, Dense<'py>, Vec<String>);
+pub struct NamedColumn<'py>(String, String, Dense<'py>, Vec<String>);
 
 /// A dense or a sparse matrix or neither; the matrix's names; and further columns.
 #[derive(FromPyObject)]
@@ -117,7 +117,7 @@ impl Sparse {
 }
 
 impl NamedColumn<'_> {
-    fn column(&self) -> PyResult<Column<'_>> {
+    pub fn column(&self) -> PyResult<Column<'_>> {
         let Self(name, kind, values, levels) = self;
         let (order, codes) = match (kind.as_str(), values) {
             ("numeric", _) => return Ok(Column::numeric(name, values.matrix())),

@@ -214,6 +214,14 @@ impl Forest {
         schema.targets().iter().chain(schema.event()).map(|field| field.name.as_str()).collect()
     }
 
+    /// How the command's training file wrote a censored row and an event, unless as 0 and 1.
+    #[getter]
+    fn event_levels(&self) -> Option<[&str; 2]> {
+        let codes = self.forest.schema().event_codes()?;
+        let censored = codes.censored.iter().flatten().next();
+        Some([censored.map_or("not the event", String::as_str), &codes.event])
+    }
+
     #[getter]
     fn weight_name(&self) -> Option<&str> {
         self.forest.options().weight.as_deref()

@@ -33,6 +33,7 @@ fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
     module.add_class::<forest::Forest>()?;
     module.add_class::<survival::Survival>()?;
+    module.add_function(wrap_pyfunction!(survival::read_events, module)?)?;
     module.add_function(wrap_pyfunction!(survival::concordance, module)?)?;
     module.add_function(wrap_pyfunction!(survival::kaplan_meier, module)?)?;
     module.add_function(wrap_pyfunction!(survival::log_rank, module)?)?;

@@ -6,8 +6,8 @@ use serde_json::json;
 use shulin::{Observation, Reading};
 use shulin_report::CurvesView;
 
-use crate::data::{Data, List};
-use crate::errors::warn_of;
+use crate::data::{Data, List, NamedColumn};
+use crate::errors::{from_engine, warn_of};
 use crate::forest::{Array, Forest, scope};
 
 #[pyclass(frozen, module = "shulin._native")]
@@ -71,6 +71,18 @@ impl Survival {
         warn_of(py, &warnings)?;
         Ok(CurvesView::new(&own.forest, &rows, curves, reading(hazard)).chart().svg)
     }
+}
+
+/// Whether each row had the event.
+#[pyfunction]
+pub fn read_events<'py>(
+    py: Python<'py>,
+    column: NamedColumn<'py>,
+    event_value: Option<&str>,
+    censored: Vec<String>,
+) -> PyResult<Array<'py, bool>> {
+    let events = shulin::read_events(column.column()?, event_value, &censored);
+    Ok(events.map_err(from_engine)?.into_pyarray(py))
 }
 
 /// Times, events and weights.

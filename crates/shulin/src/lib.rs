@@ -42,8 +42,8 @@ mod inspect;
 mod metrics;
 
 pub use data::{
-    Column, Field, Identifier, Kind, LevelOrder, Matrix, NameIndex, Responses, Schema, Table, Task,
-    clean_text, find_identifiers,
+    Column, EventCodes, Field, Identifier, Kind, LevelOrder, Matrix, NameIndex, Responses, Schema,
+    Table, Task, clean_text, find_identifiers, is_missing_marker, read_events,
 };
 pub use error::{Error, ErrorKind, Result, Warning, WarningKind, count_of, quote_some};
 pub use forest::{

@@ -201,9 +201,18 @@ pub struct Learning {
     /// The column that is 1 or true for an event, and 0 or false for a censored row
     #[arg(long, value_name = "COL", requires = "time")]
     pub event: Option<String>,
-    /// The value of that column that means the event; all others then mean censored
+    /// The value of that column that means the event; if there is just one other, it means censored
     #[arg(long, value_name = "VALUE", requires = "event", allow_hyphen_values = true)]
     pub event_value: Option<String>,
+    /// The values of that column that mean censored; if there is just one other, it means the event
+    #[arg(
+        long,
+        value_name = "VALUE,..",
+        value_delimiter = ',',
+        requires = "event",
+        allow_hyphen_values = true
+    )]
+    pub censored: Vec<String>,
     /// Save the model here
     #[arg(short, long, value_name = "MODEL")]
     pub output: Option<PathBuf>,

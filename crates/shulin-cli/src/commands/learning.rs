@@ -48,6 +48,7 @@ impl<'s> Lesson<'s> {
             time,
             event,
             event_value,
+            censored,
             output,
             growing,
             pruning,
@@ -58,6 +59,7 @@ impl<'s> Lesson<'s> {
         growing.apply(&mut options);
         pruning.apply(&mut options);
         options.event_value = event_value;
+        options.censored = censored;
         let target = time
             .as_ref()
             .zip(event.as_ref())

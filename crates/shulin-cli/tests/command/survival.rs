@@ -115,6 +115,20 @@ fn events_that_are_written_otherwise_than_in_training_are_refused() {
     };
     folder.write("a.csv", file(["dead", "alive"])).write("b.csv", file(["1", "0"]));
     folder.succeed("train a.csv --time t --event e --event-value dead -o m");
-    assert!(folder.run("evaluate m b.csv").errors.contains("no row has the event \"dead\""));
+    assert!(folder.run("evaluate m b.csv").errors.contains("there is also \"0\", \"1\""));
     assert_eq!(folder.run("curves m a.csv --rows 1 --at nan").status, 2);
+}
+
+#[test]
+fn a_third_outcome_is_censored_only_if_it_is_listed() {
+    let folder = Folder::new();
+    let rows = (0..60).map(|row| format!("{},{row},{}\n", row / 4, row % 3));
+    folder.write("d.csv", rows.fold("x,t,e\n".to_owned(), |text, row| text + &row));
+    let train = "train d.csv --time t --event e -o m";
+    let refusal = folder.run(&format!("{train} --event-value 2"));
+    assert_mentions(&refusal.errors, &["\"0\", \"1\"", "--censored", "overstates the risk"]);
+    let scores = folder.json(&format!("{train} --censored 0,1"))["oob"].clone();
+    assert_eq!(folder.json("evaluate m d.csv --oob")["scores"], scores);
+    folder.write("new.csv", "x,t,e\n1,5,2\n2,6,3\n");
+    assert_mentions(&folder.run("evaluate m new.csv").errors, &["line 3", "also \"3\""]);
 }

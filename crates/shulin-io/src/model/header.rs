@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use shulin::{
-    Calibration, Field, Fingerprint, Forest, Kind, Options, Origin, Responses, Runtime, Schema,
-    Test, Tree,
+    Calibration, EventCodes, Field, Fingerprint, Forest, Kind, Options, Origin, Responses, Runtime,
+    Schema, Test, Tree,
 };
 
 use super::Model;
@@ -18,6 +18,8 @@ pub(super) struct Header {
     targets: Vec<StoredField>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     event: Option<StoredField>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    event_codes: Option<EventCodes>,
     named: bool,
     options: Options,
     rows: usize,
@@ -82,6 +84,7 @@ impl Header {
             features: convert(schema.features()),
             targets: convert(schema.targets()),
             event: schema.event().cloned().map(StoredField::from),
+            event_codes: schema.event_codes().cloned(),
             calibration: forest.origin().calibration.clone(),
             named: schema.is_named(),
             options: forest.options().clone(),
@@ -98,10 +101,17 @@ impl Header {
 
     pub fn schema(&self) -> Result<Schema> {
         let schema = Schema::new(convert(&self.features), convert(&self.targets), self.named)?;
-        Ok(match self.event.clone() {
-            Some(event) => schema.with_event(event.into())?,
-            None => schema,
-        })
+        let Some(event) = self.event.clone().map(Field::from) else { return Ok(schema) };
+        // A model that names only its event was trained with every other value as censored.
+        let all_others = |value: &String| {
+            let others = |levels: &[String]| {
+                levels.iter().filter(|level| *level != value).cloned().collect()
+            };
+            EventCodes { event: value.clone(), censored: event.kind.levels().map(others) }
+        };
+        let codes =
+            self.event_codes.clone().or_else(|| self.options.event_value.as_ref().map(all_others));
+        Ok(schema.with_event(event, codes)?)
     }
 
     pub fn into_model(

@@ -25,7 +25,13 @@ fn models() -> Vec<(&'static str, Model)> {
             Forest::single_tree().algorithm(Algorithm::Conditional).replace(true),
             Target::column("Price"),
         ),
-        ("survival", builder().event_value("Small"), Target::survival("Price", "Type")),
+        (
+            "survival",
+            builder()
+                .event_value("Small")
+                .censored(["Compact", "Large", "Medium", "Sporty", "Van"]),
+            Target::survival("Price", "Type"),
+        ),
         ("c45", builder().algorithm(Algorithm::C45), Target::column("Type")),
         (
             "two-targets",

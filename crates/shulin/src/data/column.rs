@@ -223,3 +223,10 @@ pub fn clean_text(text: &str) -> Cow<'_, str> {
         .collect::<String>()
         .into()
 }
+
+/// Whether a text is one of the usual spellings of a missing value, such as `NA`.
+pub fn is_missing_marker(text: &str) -> bool {
+    ["na", "n/a", "nan", "nat", "?", "#n/a", "<na>", "null", "none"]
+        .iter()
+        .any(|marker| marker.eq_ignore_ascii_case(text))
+}

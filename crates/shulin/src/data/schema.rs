@@ -5,6 +5,7 @@ use std::ops::Range;
 use serde::{Deserialize, Serialize};
 
 use super::column::Kind;
+use super::events::EventCodes;
 use super::table::NameIndex;
 use crate::error::{Error, Result};
 use crate::vector::first_largest;
@@ -44,6 +45,7 @@ pub struct Schema {
     features: Vec<Field>,
     targets: Vec<Field>,
     event: Option<Field>,
+    event_codes: Option<EventCodes>,
     named: bool,
     /// Worked out once, since predicting one row should not visit every feature.
     pub(crate) is_all_numeric: bool,
@@ -69,22 +71,35 @@ impl Schema {
         NameIndex::check_distinct(&names)?;
         let is_all_numeric = features.iter().all(|field| field.kind == Kind::Numeric);
         let has_nominal = features.iter().any(|field| matches!(field.kind, Kind::Nominal(_)));
-        Ok(Self { features, targets, event: None, named, is_all_numeric, has_nominal })
+        Ok(Self {
+            features,
+            targets,
+            event: None,
+            event_codes: None,
+            named,
+            is_all_numeric,
+            has_nominal,
+        })
     }
 
     /// Makes it a schema for survival, whose one target is the time.
-    pub fn with_event(self, event: Field) -> Result<Self> {
+    pub fn with_event(self, event: Field, event_codes: Option<EventCodes>) -> Result<Self> {
         if !matches!(&self.targets[..], [Field { kind: Kind::Numeric, .. }]) {
             return Err(Error::model("survival needs one numeric time"));
         }
         let names: Vec<&str> = self.fields().chain([&event]).map(|field| &*field.name).collect();
         NameIndex::check_distinct(&names)?;
-        Ok(Self { event: Some(event), ..self })
+        Ok(Self { event: Some(event), event_codes, ..self })
     }
 
     /// For survival, the column that says whether a time ended in the event.
     pub fn event(&self) -> Option<&Field> {
         self.event.as_ref()
+    }
+
+    /// How that column is written, unless it is 1 and 0, or true and false.
+    pub fn event_codes(&self) -> Option<&EventCodes> {
+        self.event_codes.as_ref()
     }
 
     /// The features, then the targets, then any event.

@@ -1,7 +1,7 @@
 //! The targets and weights of a table, as observed.
 
 use super::bind::{BoundColumn, combine_hashes, hash_values};
-use super::events::read_events;
+use super::events::EventColumn;
 use super::schema::Schema;
 use super::table::{NameIndex, Table};
 use crate::error::{Error, Result, Warning, WarningKind, count_of, quote_some};
@@ -27,7 +27,6 @@ impl Truth {
         schema: &Schema,
         weight: Option<&str>,
         skip_missing: bool,
-        event_value: Option<&str>,
     ) -> Result<Self> {
         let names = NameIndex::new(table.names());
         let weights = match weight {
@@ -48,7 +47,8 @@ impl Truth {
             let values = bound.to_vec(table.rows());
             if let Some(event) = schema.event() {
                 check_times(&values, &field.name)?;
-                truth.events = read_events(table, names.require(&event.name)?, event_value)?;
+                let events = EventColumn::new(table, names.require(&event.name)?)?;
+                truth.events = events.read(schema.event_codes())?;
             }
             for (row, value) in values.iter().enumerate().filter(|(_, value)| !value.is_finite()) {
                 let refuse = |problem, remedy| {

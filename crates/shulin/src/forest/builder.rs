@@ -73,6 +73,7 @@ impl ForestBuilder {
         strata: impl Into<String> => Some(strata.into());
         group: impl Into<String> => Some(group.into());
         event_value: impl Into<String> => Some(event_value.into());
+        censored: impl IntoIterator<Item: Into<String>> => censored.into_iter().map(Into::into).collect();
         keep_responses: bool => Some(keep_responses);
         skip_missing_targets: bool => skip_missing_targets;
         allow_one_class: bool => allow_one_class;

@@ -1,7 +1,8 @@
 //! Decides which columns are features and which are targets, and what is to be predicted.
 
 use crate::data::{
-    BoundColumn, Field, Kind, NameIndex, Schema, Table, Task, doubts_about_levels, find_identifiers,
+    BoundColumn, EventColumn, Field, Kind, NameIndex, Schema, Table, Task, doubts_about_levels,
+    find_identifiers,
 };
 use crate::error::{Error, Result, Warning, WarningKind};
 use crate::options::Options;
@@ -117,7 +118,9 @@ impl Roles {
         let mut schema =
             Schema::new(positions.iter().map(feature).collect(), targets, !table.is_positional())?;
         if let Some(event) = &event {
-            schema = schema.with_event(feature(event))?;
+            let codes = EventColumn::new(table, *event)?
+                .codes(options.event_value.as_deref(), &options.censored)?;
+            schema = schema.with_event(feature(event), codes)?;
         }
         warnings.extend(doubts_about_levels(&schema));
         Ok(Self { schema, positions, warnings })

@@ -54,13 +54,7 @@ impl Forest {
     pub(crate) fn bind_truth(&self, table: &Table) -> Result<Truth> {
         let is_there = |name: &&str| NameIndex::new(table.names()).find(name).is_some();
         let weight = self.options.weight.as_deref().filter(is_there);
-        Truth::bind(
-            table,
-            &self.schema,
-            weight,
-            self.options.skip_missing_targets,
-            self.options.event_value.as_deref(),
-        )
+        Truth::bind(table, &self.schema, weight, self.options.skip_missing_targets)
     }
 
     pub(crate) fn check_training_features(&self, fingerprint: u64) -> Result<()> {
@@ -100,9 +94,8 @@ impl Forest {
 
 impl Training {
     pub(super) fn new(table: &Table, schema: &Schema, options: &Options) -> Result<Self> {
-        let (weight, event_value) = (options.weight.as_deref(), options.event_value.as_deref());
         let mut truth =
-            Truth::bind(table, schema, weight, options.skip_missing_targets, event_value)?;
+            Truth::bind(table, schema, options.weight.as_deref(), options.skip_missing_targets)?;
         if !truth.unknown_classes.is_empty() {
             let classes = quote_some(truth.unknown_classes.iter().map(String::as_str));
             return Err(Error::data(
@@ -169,10 +162,7 @@ impl Training {
                 }
             } else if let Some(event) = schema.event() {
                 if !used.any(|row| self.truth.events[row]) {
-                    let problem = match &options.event_value {
-                        Some(value) => format!("no row has the event {value:?}"),
-                        None => "no row has an event".into(),
-                    };
+                    let problem = "no row has an event";
                     let remedy = "if another value means the event, name it with `event_value`";
                     return Err(Error::data(problem, remedy).in_column(&event.name));
                 }

@@ -136,6 +136,7 @@ impl Options {
         let misfit = match task {
             _ if self.criterion.is_some_and(|criterion| criterion.task() != task) => "criterion",
             Task::Classification | Task::Regression if self.event_value.is_some() => "event_value",
+            Task::Classification | Task::Regression if !self.censored.is_empty() => "censored",
             _ if has_classes => return Ok(()),
             _ if self.class_weight.is_some() => "class_weight",
             _ if self.vote == Vote::Majority => "vote",

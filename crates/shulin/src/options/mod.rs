@@ -103,8 +103,13 @@ pub struct Options {
     pub monotone: Vec<(String, Direction)>,
     /// Columns that are not features.
     pub ignore: Vec<String>,
-    /// The value of the event column that means an event. All others then mean censored.
+    /// The value of the event column that means an event. If the column has just one other value,
+    /// that means censored.
     pub event_value: Option<String>,
+    /// The values of the event column that mean censored. If the column has just one other value,
+    /// that means the event.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub censored: Vec<String>,
     /// Whether the model keeps the training responses and each leaf's rows, as neighbour weights
     /// need. By default it does for survival, one numeric target, and conditional trees.
     pub keep_responses: Option<bool>,
@@ -154,6 +159,7 @@ impl Default for Options {
             monotone: Vec::new(),
             ignore: Vec::new(),
             event_value: None,
+            censored: Vec::new(),
             keep_responses: None,
             skip_missing_targets: false,
             allow_one_class: false,

@@ -1,8 +1,8 @@
 //! Survival forests: the log-rank split, curves, risks, and bad input.
 
 use shulin::{
-    Algorithm, Column, Curve, Forest, LogBase, Observation, Reading, Scope, Scores, Table, Target,
-    concordance,
+    Algorithm, Column, Curve, Forest, ForestBuilder, LogBase, Observation, Reading, Scope, Scores,
+    Table, Target, concordance,
 };
 
 use crate::common::*;
@@ -276,4 +276,43 @@ fn brier_scores_do_not_depend_on_how_either_cohort_was_followed() {
         let too_late = model.evaluate_at(&cohort(2, 2.0, step), Scope::AllTrees, Some(&[time]));
         assert!(too_late.unwrap_err().problem.contains("no scored row was followed beyond"));
     }
+}
+
+#[test]
+fn only_a_listed_or_sole_other_value_is_censored() {
+    let table = |events: &[&str]| {
+        let times: Vec<f64> = (0..events.len()).map(|row| row as f64).collect();
+        let table = numbers(&[("x", &times), ("time", &times)]);
+        table.with_columns(vec![Column::nominal("event", events)]).unwrap()
+    };
+    let events_of = |builder: ForestBuilder, events: &[&str]| {
+        let tree = builder.fit(&table(events), outcome()).map_err(|error| error.to_string())?;
+        Ok::<_, String>(tree.origin().responses.as_ref().unwrap().events.clone())
+    };
+    let (tree, dead) = (Forest::single_tree, || Forest::single_tree().event_value("dead"));
+    let three = ["dead", "alive", "lost"];
+    for builder in [dead().censored(["alive", "lost"]), tree().censored(["lost", "alive"])] {
+        assert_eq!(events_of(builder, &three), Ok(vec![true, false, false]));
+    }
+    let refusals: [(_, &[&str], _); 8] = [
+        (dead(), &three, "\"alive\", \"lost\""),
+        (dead(), &["dead", "alive", "Dead"], "\"Dead\", \"alive\""),
+        (dead(), &["dead", "Dead"], "\"Dead\""),
+        (dead(), &["dead", "NA"], "\"NA\""),
+        (dead().censored(["alive"]), &three, "also \"lost\""),
+        (tree().censored(["alive"]), &three, "\"dead\", \"lost\""),
+        (tree().censored(["alive"]), &["alive", "NA"], "\"NA\""),
+        (tree().event_value("2"), &["0", "1", "2"], "\"0\", \"1\""),
+    ];
+    for (builder, events, values) in refusals {
+        let error = events_of(builder, events).unwrap_err();
+        assert!(error.contains(values) && error.contains("competing event overstates"), "{error}");
+    }
+    assert!(events_of(dead().censored(three), &three).unwrap_err().contains("also the event"));
+
+    // New rows are held to the values of training, though they too have only two.
+    let model = dead().fit(&table(&["dead", "alive", "dead"]), outcome()).unwrap();
+    let error = model.evaluate(&table(&["dead", "deceased"])).unwrap_err();
+    assert!(error.row == Some(1) && error.problem.contains("deceased"));
+    assert!(model.evaluate(&table(&["alive", "alive"])).is_ok());
 }
