@@ -108,6 +108,13 @@ class Estimator(MultiOutputMixin, BaseEstimator):
         tags.target_tags.multi_output = self._takes_several_targets
         return tags
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(state)
+        # A pickle from before a parameter existed gets the value that its model was grown with.
+        if "frequency_weights" in self._parameter_names() and "frequency_weights" not in state:
+            options = json.loads(self._forest.describe())["options"] if "_forest" in state else {}
+            self.frequency_weights = options.get("frequency_weights", False)
+
     def _store(self, arguments: dict[str, Any]) -> None:
         """Keeps a constructor's arguments as they are, as scikit-learn requires."""
         self.__dict__.update((name, value) for name, value in arguments.items() if name != "self")
@@ -185,6 +192,9 @@ class Estimator(MultiOutputMixin, BaseEstimator):
     def _plan(self, training: Training) -> dict[str, Any]:
         """The engine's options."""
         params = {name: getattr(self, name) for name in self._parameter_names()}
+        if training.weight is None and params.get("class_weight") is None:
+            # The parameter says how weights are read, and this fit has none.
+            params.pop("frequency_weights", None)
         return {
             "trees": 1,
             "task": self._task,

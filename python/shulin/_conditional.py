@@ -53,8 +53,11 @@ class ConditionalTreeClassifier(ConditionalClassifier, SingleTree):
         A node is split only if a p-value, corrected for the number of tests, is below `alpha`.
     min_share
         A child has at least this share of its parent's rows, plus one.
+    frequency_weights
+        Whether a weight of 2 is two rows, as in party. By default only the ratios of weights
+        matter, and sizes and tests use the effective sample size.
 
-    The other parameters are scikit-learn's, but a weight counts as that many rows.
+    The other parameters are scikit-learn's.
     """
 
     def __init__(
@@ -71,6 +74,7 @@ class ConditionalTreeClassifier(ConditionalClassifier, SingleTree):
         random_state: Any = 0,
         class_weight: Any = None,
         n_jobs: int | None = -1,
+        frequency_weights: bool = False,
     ) -> None:
         self._store(locals())
 
@@ -91,6 +95,7 @@ class ConditionalTreeRegressor(Conditional, Regressor, SingleTree):
         max_leaf_nodes: int | None = None,
         random_state: Any = 0,
         n_jobs: int | None = -1,
+        frequency_weights: bool = False,
     ) -> None:
         self._store(locals())
 
@@ -111,6 +116,7 @@ class ConditionalSurvivalTree(Conditional, SurvivalModel, SingleTree):
         max_leaf_nodes: int | None = None,
         random_state: Any = 0,
         n_jobs: int | None = -1,
+        frequency_weights: bool = False,
     ) -> None:
         self._store(locals())
 
@@ -145,6 +151,7 @@ class ConditionalForestClassifier(ConditionalClassifier, ForestClassifier):
         verbose: int = 0,
         warm_start: bool = False,
         class_weight: Any = None,
+        frequency_weights: bool = False,
     ) -> None:
         self._store(locals())
 
@@ -174,6 +181,7 @@ class ConditionalForestRegressor(Conditional, ForestRegressor):
         n_jobs: int | None = -1,
         verbose: int = 0,
         warm_start: bool = False,
+        frequency_weights: bool = False,
     ) -> None:
         self._store(locals())
 
@@ -209,5 +217,6 @@ class ConditionalSurvivalForest(Conditional, SurvivalEnsemble):
         n_jobs: int | None = -1,
         verbose: int = 0,
         warm_start: bool = False,
+        frequency_weights: bool = False,
     ) -> None:
         self._store(locals())

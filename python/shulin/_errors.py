@@ -32,6 +32,7 @@ PARAMETERS = {
         "alpha",
         "correction",
         "min_share",
+        "frequency_weights",
     )
 }
 _SPELLINGS = PARAMETERS | {

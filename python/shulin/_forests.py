@@ -202,5 +202,6 @@ class C45ForestClassifier(ForestClassifier):
         class_weight: Any = None,
         ccp_alpha: float = 0.0,
         max_samples: float | None = None,
+        frequency_weights: bool = False,
     ) -> None:
         self._store(locals())

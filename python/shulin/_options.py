@@ -111,13 +111,14 @@ def to_params(
 ) -> dict[str, Any]:
     """The parameters of a stored model, given each target's classes by their text."""
     params = {
-        name: plan.get(option) if options[option] is None else options[option]
+        name: plan.get(option) if options.get(option) is None else options[option]
         for option, name in PARAMETERS.items()
     }
     params["min_samples_split"] = options["min_split"] or (2 if plan["alpha"] is None else 20)
     params["max_samples"] = options["sample_size"] if plan["replace"] or plan["alpha"] else None
     params["prune"] = None if plan["prune"] == "none" else plan["prune"]
     params["log_base"] = 2 if options["log_base"] == "2" else "e"
+    params["frequency_weights"] = options.get("frequency_weights", False)
     params["random_state"] = options["seed"]
     if params["max_features"] == "all":
         params["max_features"] = None

@@ -35,6 +35,9 @@ class DecisionTreeClassifier(Classifier, BinaryTree):
     leaf_cost
         The price of a leaf beside C(T), the sum of the leaves' rows times their entropy, in
         logarithms to `log_base`, which is 2 or `"e"`.
+    frequency_weights
+        Whether a weight of 2 is two rows in `leaf_cost` and error-based pruning. By default only
+        the ratios of weights matter, and those use the effective sample size.
     """
 
     def __init__(
@@ -63,6 +66,7 @@ class DecisionTreeClassifier(Classifier, BinaryTree):
         confidence: float = 0.25,
         raising: bool = True,
         n_jobs: int | None = None,
+        frequency_weights: bool = False,
     ) -> None:
         self._store(locals())
 
@@ -97,6 +101,7 @@ class DecisionTreeRegressor(Regressor, BinaryTree):
         folds: int = 10,
         holdout: float = 1 / 3,
         n_jobs: int | None = None,
+        frequency_weights: bool = False,
     ) -> None:
         self._store(locals())
 
@@ -182,6 +187,7 @@ class ID3Classifier(Classifier, SingleTree):
         confidence: float = 0.25,
         raising: bool = True,
         n_jobs: int | None = -1,
+        frequency_weights: bool = False,
     ) -> None:
         self._store(locals())
 
@@ -192,8 +198,9 @@ class ID3Classifier(Classifier, SingleTree):
 class C45Classifier(Classifier, SingleTree):
     """A C4.5 tree, as Weka's J48 grows it: gain ratio, shared missing values, and pruning.
 
-    The parameters mean what they do for `DecisionTreeClassifier`, but a weight counts as that many
-    rows, and only two children need have `min_samples_leaf`. `prune=None` leaves it unpruned.
+    The parameters mean what they do for `DecisionTreeClassifier`, but sizes are in effective rows,
+    and only two children need have `min_samples_leaf`. `prune=None` leaves it unpruned. Weka reads
+    weights as `frequency_weights=True` does.
     """
 
     _takes_several_targets = False
@@ -220,6 +227,7 @@ class C45Classifier(Classifier, SingleTree):
         confidence: float = 0.25,
         raising: bool = True,
         n_jobs: int | None = -1,
+        frequency_weights: bool = False,
     ) -> None:
         self._store(locals())
 

@@ -153,8 +153,17 @@ def test_a_bad_weight_is_refused_with_its_row(tree, weight):
 def test_weights_grow_the_tree_of_repeated_rows(tree):
     X, y = np.arange(6.0)[:, None], target(tree, [0, 1, 1, 2, 3, 3])
     weights = [4, 0, 1, 1, 2, 1]
+    if type(tree).__name__.startswith(("C45", "Conditional")):
+        tree.set_params(frequency_weights=True)
     repeated = values(tree.fit(X.repeat(weights, axis=0), y.repeat(weights)), X)
     assert_allclose(values(tree.fit(X, y, weights), X), repeated)
+
+
+def test_equal_weights_are_no_weights(forest, numbers):
+    X, y = numbers[0], target(forest, numbers[1] > 0)
+    expected = values(forest.fit(X, y), X)
+    for weight in 1000, 0.001:
+        assert_array_equal(values(forest.fit(X, y, np.full(len(X), weight)), X), expected)
 
 
 @pytest.mark.parametrize("name", [name for name in FORESTS if name.endswith("Classifier")])

@@ -36,7 +36,13 @@ def expected_failures(estimator):
     return dict.fromkeys(checks, reason) if draws_rows else {}
 
 
-@parametrize_with_checks(list(map(few_trees, NAMES)), expected_failed_checks=expected_failures)
+def counting_weights(name):
+    """scikit-learn's checks take a weight of 2 for two rows, in limits and tests too."""
+    counts = name.startswith(("C45", "Conditional"))
+    return few_trees(name, **{"frequency_weights": True} if counts else {})
+
+
+@parametrize_with_checks(list(map(counting_weights, NAMES)), expected_failed_checks=expected_failures)
 def test_check_estimator(estimator, check):
     check(estimator)
 

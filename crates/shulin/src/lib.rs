@@ -47,7 +47,8 @@ pub use data::{
 };
 pub use error::{Error, ErrorKind, Result, Warning, WarningKind, count_of, quote_some};
 pub use forest::{
-    Calibration, Fingerprint, Forest, ForestBuilder, Origin, Pruning, Target, beside_shuffled,
+    Calibration, Fingerprint, Forest, ForestBuilder, Origin, Pruning, Target, WeightScale,
+    beside_shuffled,
 };
 pub use grow::{Candidate, Group, Information, Step, Stop, Verdict};
 pub use inspect::{

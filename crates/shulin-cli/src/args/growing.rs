@@ -49,9 +49,12 @@ pub struct Growing {
     /// The most leaves in a tree; the best splits are made first
     #[arg(long, value_name = "N")]
     max_leaves: Option<usize>,
-    /// A column of row weights
+    /// A column of row weights; only their ratios matter
     #[arg(long, value_name = "COL")]
     weight: Option<String>,
+    /// The weights are counts: a weight of 2 is two rows in limits and tests, as in party and Weka
+    #[arg(long)]
+    frequency_weights: bool,
     /// balanced, balanced-per-tree, or weights such as yes=3,no=1
     #[arg(long, value_name = "WEIGHTS")]
     class_weight: Option<ClassWeight>,
@@ -129,7 +132,7 @@ impl Growing {
     pub fn apply(self, options: &mut Options) {
         copy!(self => options: task, criterion, mtry, min_leaf, min_split, min_leaf_weight, min_gain);
         copy!(self => options: max_depth, max_leaves, weight, class_weight, group, monotone, seed);
-        copy!(self => options: alpha, correction, min_share, keep_responses);
+        copy!(self => options: alpha, correction, min_share, keep_responses, frequency_weights);
         options.skip_missing_targets = true;
     }
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use shulin::{
     Calibration, EventCodes, Field, Fingerprint, Forest, Kind, Options, Origin, Responses, Runtime,
-    Schema, Test, Tree,
+    Schema, Test, Tree, WeightScale,
 };
 
 use super::Model;
@@ -25,6 +25,9 @@ pub(super) struct Header {
     rows: usize,
     unused_rows: Vec<u32>,
     baseline: Vec<f64>,
+    /// Absent where rows have no weights, and in files from when all weights were counts.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    weight_scale: Option<WeightScale>,
     #[serde(default)]
     gapless: Vec<u32>,
     first_tree: usize,
@@ -91,6 +94,7 @@ impl Header {
             rows,
             unused_rows,
             baseline,
+            weight_scale: forest.options().has_weights().then_some(forest.origin().weight_scale),
             gapless,
             first_tree,
             fingerprint: fingerprint.map(|Fingerprint { features, sampling }| [features, sampling]),
@@ -124,7 +128,7 @@ impl Header {
         trees.iter_mut().zip(self.tests).for_each(|(tree, tests)| tree.tests = tests);
         let responses = responses.map(Into::into);
         let Self {
-            options,
+            mut options,
             rows,
             unused_rows,
             baseline,
@@ -134,6 +138,7 @@ impl Header {
             notes,
             ..
         } = self;
+        options.frequency_weights |= options.has_weights() && self.weight_scale.is_none();
         let fingerprint =
             self.fingerprint.map(|[features, sampling]| Fingerprint { features, sampling });
         let forest = Forest::from_parts(
@@ -143,6 +148,7 @@ impl Header {
                 rows,
                 unused_rows,
                 baseline,
+                weight_scale: self.weight_scale.unwrap_or(WeightScale::COUNTS),
                 gapless,
                 responses,
                 calibration: self.calibration,

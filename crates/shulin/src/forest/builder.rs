@@ -69,6 +69,7 @@ impl ForestBuilder {
         sample_size: impl Into<Size> => Some(sample_size.into());
         vote: Vote => vote;
         weight: impl Into<String> => Some(weight.into());
+        frequency_weights: bool => frequency_weights;
         class_weight: ClassWeight => Some(class_weight);
         strata: impl Into<String> => Some(strata.into());
         group: impl Into<String> => Some(group.into());

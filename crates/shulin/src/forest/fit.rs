@@ -93,6 +93,7 @@ impl ForestBuilder {
                 .filter(|&row| training.weights[row as usize] == 0.0)
                 .collect(),
             baseline: training.baseline(&schema),
+            weight_scale: training.weight_scale,
             gapless,
             calibration: None,
             responses,

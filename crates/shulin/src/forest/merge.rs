@@ -109,6 +109,7 @@ fn pooled_origin(parts: &[Forest]) -> Origin {
         rows,
         unused_rows: Vec::new(),
         baseline,
+        weight_scale: parts[0].origin.weight_scale,
         gapless: parts[0].origin.gapless.iter().copied().filter(is_gapless).collect(),
         responses: None,
         calibration: None,

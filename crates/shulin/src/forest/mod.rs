@@ -6,6 +6,7 @@ mod membership;
 mod merge;
 mod nursery;
 mod pruned;
+mod relative_weights;
 mod roles;
 mod sample;
 mod training;
@@ -16,6 +17,7 @@ use std::sync::Arc;
 
 pub use builder::ForestBuilder;
 pub use nursery::Pruning;
+pub use relative_weights::WeightScale;
 pub use roles::Target;
 pub(crate) use sample::{Sample, Sampler};
 pub(crate) use training::Training;
@@ -49,6 +51,8 @@ pub struct Origin {
     pub unused_rows: Vec<u32>,
     /// The prediction without a model: the weighted class shares or means.
     pub baseline: Vec<f64>,
+    /// What the weights in the trees and the responses stand for.
+    pub weight_scale: WeightScale,
     /// The features that were never missing, ascending.
     pub gapless: Vec<u32>,
     /// See [`Options::keep_responses`].
@@ -213,7 +217,12 @@ impl Forest {
     /// # Panics
     /// If there is no such tree.
     pub fn describe_tree(&self, tree: usize) -> Vec<NodeReport<'_>> {
-        self.trees[tree].describe(&self.schema, self.plan.criterion)
+        let mut nodes = self.trees[tree].describe(&self.schema, self.plan.criterion);
+        for node in &mut nodes {
+            let weights = node.class_weights.iter_mut().chain([&mut node.weight]);
+            weights.for_each(|weight| *weight *= self.origin.weight_scale.shown);
+        }
+        nodes
     }
 
     pub(crate) fn start_workers(&self, rows: usize) -> Result<Workers<'_>> {

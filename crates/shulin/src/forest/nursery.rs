@@ -110,15 +110,28 @@ impl<'n> Nursery<'n> {
         };
         let needs: Vec<Need> = schema.features().iter().map(need).collect();
         let codes = &Codes::new(features, &needs, workers)?;
-        let Training { truth, weights, .. } = training;
+        let Training { truth, weights, weight_scale, .. } = training;
         let response =
             &Response::new(truth, weights, schema, plan.algorithm == Algorithm::Conditional);
         let responses =
             plan.keep_responses.then(|| Arc::new(Responses::new(truth, weights, &response.order)));
         let membership =
             responses.as_ref().map(|own| Membership::new(own, response, features.rows));
-        let (level, progress) = (workers.level, workers.progress);
-        let problem = Problem { schema, plan, features, codes, truth, response, level, progress };
+        let is_relative = options.has_weights() && !options.frequency_weights;
+        let is_unequal = || weights.iter().any(|&weight| weight != 0.0 && weight != 1.0);
+        let problem = Problem {
+            schema,
+            plan,
+            features,
+            codes,
+            truth,
+            response,
+            relative_weights: (is_relative && is_unequal()).then_some(weights),
+            shown_weight: weight_scale.shown,
+            effective_rows: weight_scale.effective_rows,
+            level: workers.level,
+            progress: workers.progress,
+        };
         work(&Nursery { problem, options, training, responses: responses.as_ref(), membership })
     }
 
@@ -166,7 +179,8 @@ impl<'n> Nursery<'n> {
             }
         }
         let (subtrees, cost, chosen) = choice.unwrap_or((Vec::new(), self.options.cost, 0));
-        let comparisons = pruner.comparisons;
+        let shown = |comparison: Comparison| comparison.times(self.problem.shown_weight);
+        let comparisons = pruner.comparisons.into_iter().map(shown).collect();
         Ok((
             Arc::new(tree),
             Some(Pruning { grown: grown.clone(), comparisons, subtrees, cost, chosen }),
@@ -246,7 +260,7 @@ impl<'n> Nursery<'n> {
         grower: &mut Grower,
     ) -> Result<(Pruner<'t>, Option<Choice>)> {
         let (Problem { schema, plan, progress, .. }, options) = (&self.problem, self.options);
-        let mut pruner = Pruner::new(grown, schema, plan.criterion);
+        let mut pruner = Pruner::new(grown, schema, plan.criterion, self.problem.effective_rows);
         if plan.algorithm == Algorithm::C45 {
             pruner.collapse();
         }

@@ -34,7 +34,7 @@ impl Forest {
         self.pruner(&self.trees[tree]).path(cost, self.options.log_base)
     }
 
-    /// C(T): the sum over a tree's leaves of their weight times their entropy, or for numbers
+    /// C(T): the sum over a tree's leaves of their effective rows times their entropy, or for numbers
     /// times their impurity.
     ///
     /// # Panics
@@ -78,6 +78,11 @@ impl Forest {
     }
 
     fn pruner<'t>(&'t self, tree: &'t Tree) -> Pruner<'t> {
-        Pruner::new(tree, &self.schema, self.plan.criterion)
+        Pruner::new(
+            tree,
+            &self.schema,
+            self.plan.criterion,
+            self.origin.weight_scale.effective_rows,
+        )
     }
 }

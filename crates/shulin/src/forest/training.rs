@@ -1,18 +1,19 @@
 //! All that the samples depend on. Fitting builds it, and out-of-bag work builds it again.
 
 use super::sample::{Sampler, Units};
-use super::weights::{apply_class_weights, class_totals, scale_to_counts};
-use super::{Fingerprint, Forest};
+use super::weights::{class_totals, training_weights};
+use super::{Fingerprint, Forest, WeightScale};
 use crate::data::{Codes, Features, NameIndex, Schema, Table, Task, Truth, combine_hashes};
 use crate::error::{Error, Result, Warning, WarningKind, quote_some};
-use crate::options::{Criterion, Options, Plan, Prune};
+use crate::options::{Criterion, Options, Plan};
 use crate::runtime::Workers;
 
 pub(crate) struct Training {
     pub truth: Truth,
     /// Row weights times class weights.
     pub weights: Vec<f64>,
-    /// How many of those are positive.
+    pub weight_scale: WeightScale,
+    /// How many of the weights are positive.
     pub rows: usize,
     pub plan: Plan,
     pub sampler: Sampler,
@@ -103,10 +104,7 @@ impl Training {
                 "fit a new forest",
             ));
         }
-        let mut weights = truth.weights.clone();
-        if let Some(class_weight) = &options.class_weight {
-            apply_class_weights(class_weight, schema, &truth, &mut weights)?;
-        }
+        let (weights, weight_scale) = training_weights(options, schema, &truth)?;
         let rows = weights.iter().filter(|&&weight| weight > 0.0).count();
         if rows == 0 {
             let problem = "every row has a missing target or a weight of zero";
@@ -114,15 +112,13 @@ impl Training {
                 .in_column(&schema.targets()[0].name));
         }
         let plan = Plan::new(options, schema, rows)?;
-        if plan.algorithm.counts_weight() || plan.prune == Prune::ErrorBased {
-            scale_to_counts(&mut weights, &truth.weights, rows);
-        }
         let units = Units::new(table, options, &weights)?;
         let fingerprint = combine_hashes([truth.fingerprint(), units.fingerprint()]);
         Ok(Self {
             sampler: Sampler::new(units, &plan, options)?,
             truth,
             weights,
+            weight_scale,
             rows,
             plan,
             fingerprint,

@@ -1,35 +1,51 @@
-//! Class weights, turned into a factor for each row.
+//! The weight with which each row is grown on: its own weight times that of its class.
 
+use super::relative_weights::{WeightScale, effective_rows_per_weight, remove_scale};
 use crate::data::{Field, NameIndex, Schema, Truth};
 use crate::error::{Error, Result, quote_some};
-use crate::options::ClassWeight;
+use crate::options::{ClassWeight, Options};
 
-/// Multiplies `weights` by the class weights that are the same for every tree.
-pub(super) fn apply_class_weights(
-    class_weight: &ClassWeight,
+/// Each row's weight, and what a weight of one stands for.
+pub(super) fn training_weights(
+    options: &Options,
     schema: &Schema,
     truth: &Truth,
-    weights: &mut [f64],
-) -> Result<()> {
-    match class_weight {
-        ClassWeight::Balanced => balance(schema, truth, weights),
-        ClassWeight::BalancedPerTree => {}
-        ClassWeight::Given(given) if given.len() != schema.targets().len() => {
-            let problem = format!(
-                "the sets of weights number {}, and the targets {}",
-                given.len(),
-                schema.targets().len()
-            );
-            return Err(Error::option("class_weight", problem, "give one set for each target"));
+) -> Result<(Vec<f64>, WeightScale)> {
+    let mut weights = truth.weights.clone();
+    if !options.has_weights() {
+        return Ok((weights, WeightScale::COUNTS));
+    }
+    let is_relative = !options.frequency_weights;
+    let mut unit = if is_relative { remove_scale(&mut weights) } else { 1.0 };
+    match &options.class_weight {
+        None => {}
+        Some(ClassWeight::Balanced) => balance(schema, truth, &mut weights),
+        // Each tree balances its own sample, but the effective size must allow for that here.
+        Some(ClassWeight::BalancedPerTree) if is_relative && options.counts_weight() => {
+            balance(schema, truth, &mut weights)
         }
-        ClassWeight::Given(given) => {
-            for ((pairs, field), classes) in given.iter().zip(schema.targets()).zip(&truth.targets)
+        Some(ClassWeight::BalancedPerTree) => {}
+        Some(ClassWeight::Given(given)) => {
+            for (mut factors, classes) in
+                given_factors(given, schema)?.into_iter().zip(&truth.targets)
             {
-                multiply(weights, classes, &given_factors(pairs, field)?);
+                unit *= if is_relative { remove_scale(&mut factors) } else { 1.0 };
+                multiply(&mut weights, classes, &factors);
             }
         }
     }
-    Ok(())
+    let effective_rows = effective_rows_per_weight(&weights);
+    match (is_relative, options.counts_weight()) {
+        (true, false) => return Ok((weights, WeightScale { shown: unit, effective_rows })),
+        (true, true) => {
+            for weight in weights.iter_mut().filter(|weight| **weight > 0.0) {
+                *weight = (*weight * effective_rows).max(f64::MIN_POSITIVE);
+            }
+        }
+        (false, true) => scale_to_counts(&mut weights, &truth.weights),
+        (false, false) => {}
+    }
+    Ok((weights, WeightScale::COUNTS))
 }
 
 /// Gives each class that is present the same total, and keeps the total of all. With several
@@ -52,11 +68,11 @@ pub(super) fn balance(schema: &Schema, truth: &Truth, weights: &mut [f64]) {
         .for_each(|(classes, factors)| multiply(weights, classes, factors));
 }
 
-/// For methods that take weights for counts of rows. Class weights only shift weight between
-/// classes, and weights that average below one, which cannot be counts, are raised to that.
-pub(super) fn scale_to_counts(weights: &mut [f64], row_weights: &[f64], rows: usize) {
+/// For frequency weights. Class weights only shift weight between classes, and weights that average
+/// below one, which cannot be counts, are raised to that.
+fn scale_to_counts(weights: &mut [f64], row_weights: &[f64]) {
     let used = row_weights.iter().zip(&*weights).filter(|(_, weight)| **weight > 0.0);
-    let wanted = used.map(|(own, _)| own).sum::<f64>().max(rows as f64);
+    let wanted = used.clone().map(|(count, _)| count).sum::<f64>().max(used.count() as f64);
     let total: f64 = weights.iter().sum();
     if total != wanted {
         for weight in weights.iter_mut().filter(|weight| **weight > 0.0) {
@@ -76,7 +92,21 @@ fn multiply(weights: &mut [f64], classes: &[f64], factors: &[f64]) {
     weights.iter_mut().zip(classes).for_each(|(weight, &class)| *weight *= factors[class as usize]);
 }
 
-fn given_factors(pairs: &[(String, f64)], field: &Field) -> Result<Vec<f64>> {
+/// For each target, the weight of each class.
+fn given_factors(given: &[Vec<(String, f64)>], schema: &Schema) -> Result<Vec<Vec<f64>>> {
+    let targets = schema.targets();
+    if given.len() != targets.len() {
+        let problem = format!(
+            "the sets of weights number {}, and the targets {}",
+            given.len(),
+            targets.len()
+        );
+        return Err(Error::option("class_weight", problem, "give one set for each target"));
+    }
+    given.iter().zip(targets).map(|(pairs, field)| factors_of_target(pairs, field)).collect()
+}
+
+fn factors_of_target(pairs: &[(String, f64)], field: &Field) -> Result<Vec<f64>> {
     let classes = field.kind.levels().unwrap_or_default();
     let names = NameIndex::new(classes.iter().map(|class| class.as_str().into()).collect());
     let mut factors = vec![1.0; classes.len()];

@@ -92,7 +92,7 @@ impl Grower<'_> {
             .map(|_| Information::of_groups(&children, shared, cuts, base));
         let decrease = match self.problem.plan.criterion {
             _ if test.is_some() => proposal.cut_statistic,
-            Criterion::LogRank => found.gain,
+            Criterion::LogRank => found.gain * self.problem.effective_rows,
             criterion => {
                 let unit = if criterion == Criterion::Entropy { base.bit() } else { 1.0 };
                 found.gain / self.summary.totals.weight * impurity_unit(self.problem) * unit
@@ -141,8 +141,11 @@ impl Grower<'_> {
         count: usize,
         base: LogBase,
     ) -> Vec<Group> {
-        let rows =
-            || node.clone().zip(branches).map(|(at, &to)| (at, to as usize, self.bag.weights[at]));
+        let rows = || {
+            node.clone().zip(branches).map(|(at, &to)| {
+                (at, to as usize, self.bag.weights[at] * self.problem.shown_weight)
+            })
+        };
         let (unit, events) = (self.problem.response.unit, &self.problem.truth.events);
         if !events.is_empty() {
             let mut groups = vec![Group { events: Some(0.0), ..Group::default() }; count];

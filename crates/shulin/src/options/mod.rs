@@ -38,11 +38,11 @@ pub struct Options {
     /// for survival. Conditional forests draw ⌊√p⌋, but at least 5.
     pub mtry: Option<Mtry>,
     /// The fewest distinct rows in a leaf; by default 1 for classes, 5 for numbers and 15 for
-    /// survival. For C4.5 (2) and conditional trees (7) it is a weight.
+    /// survival. For C4.5 (2) and conditional trees (7) it is in effective rows, repeats included.
     /// A split into levels needs two children of this size.
     pub min_leaf: Option<Size>,
-    /// The fewest distinct rows in a node that is split; 2 by default, and for conditional trees a
-    /// weight of 20.
+    /// The fewest distinct rows in a node that is split; 2 by default, and for conditional trees 20
+    /// effective rows.
     pub min_split: Option<Size>,
     /// The least share of a tree's total weight in a leaf, from 0 (the default) to 0.5.
     pub min_leaf_weight: f64,
@@ -92,6 +92,10 @@ pub struct Options {
     pub vote: Vote,
     /// The column of row weights.
     pub weight: Option<String>,
+    /// Whether a weight of 2 is two rows, as in party and Weka. By default only the ratios of
+    /// weights matter, and limits and tests that count rows use the effective sample size.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub frequency_weights: bool,
     /// Multiplies each row's weight by a weight for its class.
     pub class_weight: Option<ClassWeight>,
     /// The column within whose values rows are drawn, in proportion.
@@ -153,6 +157,7 @@ impl Default for Options {
             sample_size: None,
             vote: Vote::Probability,
             weight: None,
+            frequency_weights: false,
             class_weight: None,
             strata: None,
             group: None,
@@ -183,6 +188,16 @@ impl Options {
         if self.algorithm != Algorithm::Conditional {
             (self.alpha, self.correction) = (None, None);
         }
+    }
+
+    /// Whether rows or classes have weights.
+    pub fn has_weights(&self) -> bool {
+        self.weight.is_some() || self.class_weight.is_some()
+    }
+
+    /// Whether growing or pruning has limits or tests that read a node's weight as its rows.
+    pub(crate) fn counts_weight(&self) -> bool {
+        self.algorithm.counts_weight() || self.prune == Some(Prune::ErrorBased)
     }
 
     pub(crate) fn replaces(&self) -> bool {

@@ -131,7 +131,7 @@ impl Forest {
         let members = self.trees()[tree]
             .members
             .of(leaves)
-            .map(|(at, count)| (at as usize, f64::from(count)));
+            .map(|(at, count)| (at as usize, f64::from(count) * self.origin().weight_scale.shown));
         Some(Curve::new(
             members.map(|(at, count)| responses.observation(at, count * responses.weights[at])),
         ))

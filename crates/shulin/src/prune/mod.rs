@@ -34,6 +34,14 @@ pub struct Comparison {
     pub outcome: Outcome,
 }
 
+impl Comparison {
+    /// The same comparison in another unit of weight.
+    pub(crate) fn times(self, unit: f64) -> Self {
+        let as_branch = self.as_branch.map(|(child, measure)| (child, measure * unit));
+        Self { as_leaf: self.as_leaf * unit, as_subtree: self.as_subtree * unit, as_branch, ..self }
+    }
+}
+
 /// What a [`Comparison`] compares.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -64,15 +72,22 @@ pub(crate) struct Pruner<'t> {
     tree: &'t Tree,
     schema: &'t Schema,
     criterion: Criterion,
+    /// The rows that a weight of one stands for, in a cost that counts rows.
+    effective_rows: f64,
     /// Those that were cut off stay, out of reach. A child's number is above its parent's.
     nodes: Vec<NodeReport<'t>>,
     pub comparisons: Vec<Comparison>,
 }
 
 impl<'t> Pruner<'t> {
-    pub fn new(tree: &'t Tree, schema: &'t Schema, criterion: Criterion) -> Self {
+    pub fn new(
+        tree: &'t Tree,
+        schema: &'t Schema,
+        criterion: Criterion,
+        effective_rows: f64,
+    ) -> Self {
         let nodes = tree.describe(schema, criterion);
-        Self { tree, schema, criterion, nodes, comparisons: Vec::new() }
+        Self { tree, schema, criterion, effective_rows, nodes, comparisons: Vec::new() }
     }
 
     /// A node and all below it, in pre-order.

@@ -122,7 +122,11 @@ impl Pruner<'_> {
             Cost::Errors | Cost::Entropy => self.errors(node),
         };
         // Dividing last keeps whole errors whole, and so tied links tied.
-        let unit = if cost == Cost::Errors && of_node(root) > 0.0 { of_node(root) } else { 1.0 };
+        let unit = match cost {
+            Cost::Errors if of_node(root) > 0.0 => of_node(root),
+            Cost::Entropy => 1.0 / self.effective_rows,
+            Cost::Errors | Cost::Impurity => 1.0,
+        };
         let leaves: Vec<f64> =
             self.leaves_below(0).map(|leaf| of_node(&self.nodes[leaf])).collect();
         let (mut total, mut leaves) = (leaves.iter().sum::<f64>(), leaves.len());

@@ -1,6 +1,6 @@
 //! The permutation test of one feature against the response, in one pass and without a matrix.
 //!
-//! With n the weight, the statistic is (n − 1)·r² for two scalars, (n − 1) times the share of the
+//! With n the sample size, the statistic is (n − 1)·r² for two scalars, (n − 1) times the share of the
 //! scalar's sum of squares that lies between groups if one side is nominal, and (n − 1)/n times
 //! Pearson's X² if both are. Sums run in eight lanes on every instruction set.
 
@@ -63,7 +63,7 @@ impl Association {
         (values, is_nominal): (&[f64], bool),
         bag: &Bag,
         start: usize,
-        totals: &Totals,
+        (totals, sample_size): (&Totals, f64),
     ) -> (f64, usize) {
         if keys.low == keys.high || totals.is_pure() {
             return (0.0, 0);
@@ -79,7 +79,7 @@ impl Association {
             _ => self.of_levels(keys, bag, start, totals),
         };
         let df = df * if totals.numbers.is_empty() { totals.classes.len() - 1 } else { 1 };
-        (if share > NOTHING { (totals.weight - 1.0).max(0.0) * share } else { 0.0 }, df)
+        (if share > NOTHING { (sample_size - 1.0).max(0.0) * share } else { 0.0 }, df)
     }
 
     #[inline(always)]

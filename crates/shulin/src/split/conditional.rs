@@ -46,9 +46,10 @@ impl Surveyor {
     ) -> Result<Finding> {
         let plan = searcher.problem.plan;
         self.begin();
+        let node_size = searcher.problem.sample_size(bag, node);
         while let Some(feature) = self.draws.next(stream, true) {
             let top = bag.len;
-            let test = self.test(searcher, bag, node, feature);
+            let test = self.test(searcher, bag, (node, node_size), feature);
             bag.len = top;
             self.proposals.push(Proposal { test, ..Proposal::new(feature) });
             searcher.problem.progress.check()?;
@@ -70,10 +71,11 @@ impl Surveyor {
             for at in 0..self.proposals.len() {
                 self.proposals[at].found =
                     self.cut(searcher, bag, node, self.proposals[at].feature, stream)?;
+                let rows_per_weight = node_size / node.totals.weight;
                 let Judge { node, best, impurity, .. } = &searcher.judge;
-                let weight = node.weight(node.whole.mass) * node.weight_unit;
+                let size = node.weight(node.whole.mass) * node.weight_unit * rows_per_weight;
                 self.proposals[at].cut_statistic =
-                    best.map_or(0.0, |best| (weight - 1.0) * best.gain / impurity);
+                    best.map_or(0.0, |best| (size - 1.0) * best.gain / impurity);
             }
         }
 
@@ -110,7 +112,7 @@ impl Surveyor {
         &mut self,
         searcher: &mut Searcher,
         bag: &mut Bag,
-        node: &Site,
+        (node, node_size): (&Site, f64),
         feature: usize,
     ) -> Option<Test> {
         let problem = searcher.problem;
@@ -120,6 +122,7 @@ impl Surveyor {
         }
         let is_nominal = matches!(problem.schema.features()[feature].kind, Kind::Nominal(_));
         let values = (&*problem.codes.features[feature].values, is_nominal);
+        let size = if site.rows == node.rows { node_size } else { problem.sample_size(bag, &site) };
         let keys = searcher.read(bag, site.rows.clone(), feature);
         let (statistic, df) = self.association.measure(
             problem.level,
@@ -127,7 +130,7 @@ impl Surveyor {
             values,
             bag,
             site.rows.start,
-            site.totals,
+            (site.totals, size),
         );
         Some(Test { statistic, df, log_p: 0.0 })
     }

@@ -70,7 +70,8 @@ impl Pairing {
         let positions: Vec<f64> =
             (0..=keys.high).filter(|_| is_nominal(feature)).map(f64::from).collect();
         let values = if is_nominal(feature) { (&positions[..], true) } else { (&x[..], false) };
-        let (statistic, df) = association.measure(level, &keys, values, bag, 0, totals);
+        let (statistic, df) =
+            association.measure(level, &keys, values, bag, 0, (totals, totals.weight));
         let classes = totals.classes.len().max(2) - 1;
         let most = (rows.len() - 1) * classes.min(df / classes).max(1);
         let correlation =

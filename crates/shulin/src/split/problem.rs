@@ -18,8 +18,25 @@ pub(crate) struct Problem<'p> {
     pub codes: &'p Codes,
     pub truth: &'p Truth,
     pub response: &'p Response,
+    /// Each row's weight when it is drawn once, if a test must allow for those being unequal.
+    pub relative_weights: Option<&'p [f64]>,
+    /// What a weight of one is shown as, and the effective rows that it stands for.
+    pub shown_weight: f64,
+    pub effective_rows: f64,
     pub level: Level,
     pub progress: &'p Progress,
+}
+
+impl Problem<'_> {
+    /// The sample size of a test on these rows: their weight if that counts rows, and otherwise
+    /// Kish's (Σw)² / Σw². A row that was drawn twice is two rows in both sums.
+    pub fn sample_size(&self, bag: &Bag, site: &Site) -> f64 {
+        let total = site.totals.weight;
+        self.relative_weights.map_or(total, |weights| {
+            let rows = bag.row_ids(site.rows.clone()).iter().zip(&bag.weights[site.rows.clone()]);
+            total / rows.map(|(&row, drawn)| drawn / total * weights[row as usize]).sum::<f64>()
+        })
+    }
 }
 
 /// A node whose split is sought. It must be impure.

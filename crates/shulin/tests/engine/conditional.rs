@@ -121,8 +121,12 @@ fn the_cut_of_many_classes_has_the_largest_statistic() {
         }
         let table = numbers(&[("x", &x), ("w", &weights), ("y", &classes)]);
         for instructions in InstructionSet::available() {
-            let builder =
-                tree().alpha(1.0).weight("w").max_depth(1).task(shulin::Task::Classification);
+            let builder = tree()
+                .alpha(1.0)
+                .weight("w")
+                .frequency_weights(true)
+                .max_depth(1)
+                .task(shulin::Task::Classification);
             let stump = builder
                 .runtime(Runtime { instructions: Some(instructions), ..Runtime::default() })
                 .fit(&table, y())

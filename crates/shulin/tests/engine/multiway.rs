@@ -116,7 +116,7 @@ fn units_do_not_matter() {
 }
 
 #[test]
-fn c45_takes_weights_for_counts_whatever_their_scale() {
+fn c45_takes_frequency_weights_for_counts() {
     let (x, z) = (uniform(1, 90), uniform(2, 90));
     let classes: Vec<f64> = x.iter().zip(&z).map(|(x, z)| ((7.0 * x + z) % 2.0).floor()).collect();
     let counts: Vec<f64> = uniform(3, 90).iter().map(|own| (4.0 * own).floor()).collect();
@@ -132,7 +132,7 @@ fn c45_takes_weights_for_counts_whatever_their_scale() {
         let table = numbers(&[("x", x), ("w", weights), ("y", classes)]);
         builder.weight("w").fit(&table, y()).unwrap().predict(&new).unwrap().into_values()
     };
-    let (c45, copies) = (|| tree(Algorithm::C45), repeated(&x));
+    let (c45, copies) = (|| tree(Algorithm::C45).frequency_weights(true), repeated(&x));
     assert_eq!(
         predict(c45(), &x, &classes, &counts),
         predict(c45(), &copies, &repeated(&classes), &vec![1.0; copies.len()])

@@ -61,6 +61,7 @@ fn the_cut_has_the_largest_log_rank_statistic() {
             .min_leaf(3)
             .max_depth(1)
             .weight("w")
+            .frequency_weights(true)
             .fit(&table, outcome())
             .unwrap();
         let steps = stump.steps(0, &table, LogBase::Two, Some(0)).unwrap();
@@ -163,7 +164,9 @@ fn weights_grow_the_tree_of_repeated_rows() {
             tree.predict_survival(&table, Scope::AllTrees, &times, Reading::Survival).unwrap()
         };
         let (weighted, plain) = (
-            read(builder.clone().weight("w").fit(&table, outcome()).unwrap()),
+            read(
+                builder.clone().weight("w").frequency_weights(true).fit(&table, outcome()).unwrap(),
+            ),
             read(builder.fit(&copies, outcome()).unwrap()),
         );
         assert!(weighted.medians[0] < weighted.medians[5]);
