@@ -22,6 +22,7 @@ from ._structure import TreeStructure, path_matrix
 
 _MOST_TIPS_IN_NOTEBOOK = 64
 _UNPRUNED = {"ccp_alpha": 0.0, "cp": None, "leaf_cost": None, "prune": None}
+_UNPRUNED |= {"confidence": 0.25, "raising": True, "holdout": 1 / 3}
 
 
 @dataclass(frozen=True, repr=False)

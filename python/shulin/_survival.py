@@ -22,9 +22,7 @@ from ._report import write_picture
 Floats = NDArray[np.float64]
 
 
-def survival_target(
-    time: Any, event: Any, *, event_value: Any = None, censored: Any = ()
-) -> Array:
+def survival_target(time: Any, event: Any, *, event_value: Any = None, censored: Any = ()) -> Array:
     """The `y` of a survival model: a structured array of events and times.
 
     `event` is true or 1 where the time is that of the event, and false or 0 where it is censored.

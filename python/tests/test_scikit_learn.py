@@ -42,7 +42,9 @@ def counting_weights(name):
     return few_trees(name, **{"frequency_weights": True} if counts else {})
 
 
-@parametrize_with_checks(list(map(counting_weights, NAMES)), expected_failed_checks=expected_failures)
+@parametrize_with_checks(
+    list(map(counting_weights, NAMES)), expected_failed_checks=expected_failures
+)
 def test_check_estimator(estimator, check):
     check(estimator)
 

@@ -78,11 +78,12 @@ def test_pruning_removes_noise(rule):
     random = np.random.default_rng(0)
     X = random.normal(size=(1500, 4))
     y = (X[:, 0] > 0) ^ (random.random(1500) < 0.1)
-    tree = shulin.DecisionTreeClassifier(prune=rule, confidence=0.01, random_state=0).fit(X, y)
+    params = {"confidence": 0.01} if rule == "error_based" else {}
+    tree = shulin.DecisionTreeClassifier(prune=rule, random_state=0, **params).fit(X, y)
     assert tree.get_n_leaves() < tree.pruning_["grown_leaves"] / 8
     assert tree.score(X, X[:, 0] > 0) > 0.98
     assert pickle.loads(pickle.dumps(tree)).pruning_ == tree.pruning_
-    assert tree.set_params(prune=None).fit(X, y).pruning_ is None
+    assert tree.set_params(prune=None, confidence=0.25).fit(X, y).pruning_ is None
 
 
 def test_pruning_on_held_out_rows_leaves_the_original(numbers):

@@ -37,9 +37,9 @@ pub struct Growing {
     /// Whether that p-value is corrected for the number of tests [default: true; false in a forest]
     #[arg(long, value_name = "true|false")]
     correction: Option<bool>,
-    /// A conditional node's children have at least this share of its rows, plus one
-    #[arg(long, value_name = "SHARE", default_value_t = Options::default().min_share)]
-    min_share: f64,
+    /// A conditional node's children have at least this share of its rows, plus one [default: 0.01]
+    #[arg(long, value_name = "SHARE")]
+    min_share: Option<f64>,
     /// Whether the model holds the training responses, as neighbour weights need [default: true for survival, numbers and conditional trees]
     #[arg(long, value_name = "true|false")]
     keep_responses: Option<bool>,
@@ -108,31 +108,44 @@ pub struct Pruning {
     /// Prune to the least C(T) + ALPHA * leaves, where C(T) sums rows * entropy over the leaves
     #[arg(long, value_name = "ALPHA")]
     leaf_cost: Option<f64>,
-    /// The path that cv and 1se choose from: errors, impurity or entropy
-    #[arg(long, value_name = "COST", default_value_t = Options::default().cost)]
-    cost: Cost,
-    /// For error-based pruning; the smaller, the more is pruned
-    #[arg(long, value_name = "CF", default_value_t = Options::default().confidence)]
-    confidence: f64,
+    /// The path that cv and 1se choose from, or that is shown: errors, impurity or entropy [default: errors]
+    #[arg(long, value_name = "COST")]
+    pub cost: Option<Cost>,
+    /// For error-based pruning; the smaller, the more is pruned [default: 0.25]
+    #[arg(long, value_name = "CF")]
+    confidence: Option<f64>,
     /// In error-based pruning, never put a node's largest branch in its place
-    #[arg(long)]
+    #[arg(id = "raising", long = "no-raising")]
     no_raising: bool,
-    /// The folds of cross-validation
-    #[arg(long, value_name = "N", default_value_t = Options::default().folds)]
-    folds: usize,
+    /// The folds of cross-validation [default: 10]
+    #[arg(long, value_name = "N")]
+    folds: Option<usize>,
     /// The share of the rows that reduced-error pruning holds out [default: a third]
     #[arg(long, value_name = "SHARE")]
     holdout: Option<f64>,
-    /// Entropies in bits or in nats
-    #[arg(long, value_name = "2|e", default_value_t = Options::default().log_base)]
-    log_base: LogBase,
+    /// Entropies in bits or in nats [default: 2]
+    #[arg(long, value_name = "2|e")]
+    log_base: Option<LogBase>,
+}
+
+/// Copies the flags that were given over their options' defaults, and notes their names.
+macro_rules! copy_given {
+    ($flags:ident => $options:ident, $given:ident: $($field:ident),*) => {$(
+        if let Some(value) = $flags.$field {
+            $options.$field = value.into();
+            $given.push(stringify!($field));
+        }
+    )*};
 }
 
 impl Growing {
-    pub fn apply(self, options: &mut Options) {
-        copy!(self => options: task, criterion, mtry, min_leaf, min_split, min_leaf_weight, min_gain);
+    /// Adds to `given` the names of the options that were given and that not every model reads.
+    pub fn apply(self, options: &mut Options, given: &mut Vec<&'static str>) {
+        copy!(self => options: task, mtry, min_leaf, min_split, min_leaf_weight, min_gain);
         copy!(self => options: max_depth, max_leaves, weight, class_weight, group, monotone, seed);
-        copy!(self => options: alpha, correction, min_share, keep_responses, frequency_weights);
+        copy!(self => options: keep_responses, frequency_weights);
+        copy_given!(self => options, given: criterion, alpha, correction, min_share);
+        given.extend(self.frequency_weights.then_some("frequency_weights"));
         options.skip_missing_targets = true;
     }
 }
@@ -146,10 +159,12 @@ impl Sampling {
 }
 
 impl Pruning {
-    pub fn apply(self, options: &mut Options) {
-        copy!(self => options: prune, ccp_alpha, cp, leaf_cost, cost, confidence, folds, log_base);
+    /// As [`Growing::apply`].
+    pub fn apply(self, options: &mut Options, given: &mut Vec<&'static str>) {
+        copy!(self => options: prune, ccp_alpha, cp, leaf_cost);
+        copy_given!(self => options, given: cost, confidence, folds, holdout, log_base);
         options.raising = !self.no_raising;
-        options.holdout = self.holdout.unwrap_or(options.holdout);
+        given.extend(self.no_raising.then_some("raising"));
     }
 }
 

@@ -39,7 +39,7 @@ pub struct Importance {
     #[arg(long, value_name = "FILE")]
     pub by_row: Option<PathBuf>,
     /// Give the decrease in impurity instead, which is biased toward features with many values
-    #[arg(long, conflicts_with_all = ["conditional", "loss", "groups", "repeats", "refits", "by_class", "by_row", "oob"])]
+    #[arg(long, conflicts_with_all = ["conditional", "loss", "groups", "repeats", "refits", "seed", "by_class", "by_row", "oob"])]
     pub impurity: bool,
     /// Draw the bars in this .svg or .png file
     #[arg(long, value_name = "FILE")]

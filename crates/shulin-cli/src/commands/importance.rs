@@ -15,8 +15,10 @@ pub fn importance(args: Importance, session: &Session) -> Outcome {
     let targets = if args.impurity { Targets::Unread } else { Targets::Required };
     let input = args.input.read(Vec::new(), targets, session)?;
     let forest = &input.model.forest;
-    if args.by_class && forest.schema().task() != Task::Classification {
-        return Err(Failure::Usage(Error::new("this model has no classes", "remove `by_class`")));
+    let schema = forest.schema();
+    if args.by_class && (schema.task() != Task::Classification || schema.targets().len() > 1) {
+        let problem = "`by_class` is for a model with one target of classes";
+        return Err(Failure::Usage(Error::new(problem, "remove it")));
     }
     let view = if args.impurity {
         ImportanceView::impurity(forest, forest.impurity_importance()?)

@@ -6,7 +6,7 @@ use std::time::Instant;
 
 use serde_json::{Value, json};
 use shulin::{
-    Forest, ForestBuilder, NameIndex, Options, Target, Task, WarningKind, count_of,
+    Algorithm, Forest, ForestBuilder, NameIndex, Options, Target, Task, WarningKind, count_of,
     find_identifiers,
 };
 use shulin_io::{Declared, Model, TableFile, TableReader};
@@ -35,11 +35,11 @@ impl Learning {
 }
 
 impl<'s> Lesson<'s> {
-    /// Adds the flags to `options`, checks them unless they are to change, and reads the data.
+    /// Adds the flags to `options`, checks them for each of the algorithms, and reads the data.
     pub fn read(
         learning: Learning,
         mut options: Options,
-        is_checked: bool,
+        algorithms: &[Algorithm],
         session: &'s Session,
     ) -> Outcome<Self> {
         let Learning {
@@ -56,17 +56,16 @@ impl<'s> Lesson<'s> {
             reading,
         } = learning;
         let started = Instant::now();
-        growing.apply(&mut options);
-        pruning.apply(&mut options);
+        let mut given = Vec::new();
+        growing.apply(&mut options, &mut given);
+        pruning.apply(&mut options, &mut given);
         options.event_value = event_value;
         options.censored = censored;
         let target = time
             .as_ref()
             .zip(event.as_ref())
             .map_or(Target::columns(&targets), |(time, event)| Target::survival(time, event));
-        if is_checked {
-            options.check()?;
-        }
+        check_options(&options, algorithms, &given)?;
         session.runtime.instruction_set()?;
         let mut reader = reading.into_reader(&session.runtime);
         reader.defaults = kinds_by_role(&options, &targets);
@@ -160,6 +159,27 @@ impl<'s> Lesson<'s> {
         result["seconds"] = self.started.elapsed().as_secs_f64().into();
         result
     }
+}
+
+/// Each option that was given must be read by at least one of the algorithms.
+fn check_options(
+    options: &Options,
+    algorithms: &[Algorithm],
+    given: &[&str],
+) -> shulin::Result<()> {
+    let for_algorithm = |&algorithm| {
+        let mut options = options.clone();
+        options.algorithm = algorithm;
+        options
+    };
+    let each: Vec<Options> = algorithms.iter().map(for_algorithm).collect();
+    for name in given {
+        each.iter().map(|options| options.check_applies(name)).reduce(Result::or).transpose()?;
+    }
+    each.into_iter().try_for_each(|mut options| {
+        options.keep_only_what_applies();
+        options.check()
+    })
 }
 
 /// How a column's role settles its kind, unless it is declared.

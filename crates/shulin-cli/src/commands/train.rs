@@ -29,7 +29,7 @@ pub fn train(args: Train, session: &Session) -> Outcome {
     }
     sampling.apply(&mut options);
     options.trees = options.in_bag.as_ref().map_or(options.trees, |counts| counts.len());
-    let lesson = Lesson::read(learning, options, true, session)?;
+    let lesson = Lesson::read(learning, options, &[algorithm], session)?;
     let shuffled = unsupervised
         .then(|| beside_shuffled(&lesson.file.table, lesson.options.seed))
         .transpose()?;

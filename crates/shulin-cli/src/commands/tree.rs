@@ -25,7 +25,7 @@ struct Grown {
 }
 
 pub fn tree(mut args: Tree, session: &Session) -> Outcome {
-    check(&args)?;
+    check(&args, session.json)?;
     let is_comparison = args.algorithm.len() > 1;
     let mut options = Options::single_tree();
     options.algorithm = args.algorithm[0];
@@ -33,7 +33,7 @@ pub fn tree(mut args: Tree, session: &Session) -> Outcome {
         let prune = &mut args.learning.pruning.prune;
         *prune = Some(prune.filter(|&rule| rule != Prune::ReducedError).unwrap_or(Prune::None));
     }
-    let lesson = Lesson::read(args.learning, options, !is_comparison, session)?;
+    let lesson = Lesson::read(args.learning, options, &args.algorithm, session)?;
     let table = &lesson.file.table;
     let is_small = table.rows() * table.width() <= MOST_CELLS_VALIDATED && !args.showing.is_bare();
     let is_wanted = args.cross_validate || is_comparison;
@@ -101,7 +101,8 @@ pub fn tree(mut args: Tree, session: &Session) -> Outcome {
 }
 
 fn check(
-    Tree { algorithm, learning, showing, prune_on, steps, path, reporting, .. }: &Tree,
+    Tree { algorithm, learning, showing, prune_on, steps, path, reporting, cross_validate, .. }: &Tree,
+    json: bool,
 ) -> Outcome {
     learning
         .files()
@@ -114,13 +115,22 @@ fn check(
         || reporting.report.is_some()
         || showing.is_bare()
         || prune_on.is_some();
+    let has_path = *path
+        || json
+        || reporting.report.is_some()
+        || matches!(learning.pruning.prune, Some(Prune::Cv | Prune::OneSe));
     let (problem, remedy) = if algorithm.len() > 1 && is_for_one {
         (
             "only one tree can be saved, drawn, reported on, exported or pruned on a file",
             "name one `algorithm`",
         )
-    } else if showing.is_bare() && (*steps || *path) {
-        ("this `format` holds only the tree", "use `json` to get the steps and the path too")
+    } else if showing.is_bare() && (*steps || *path || *cross_validate) {
+        (
+            "this `format` holds only the tree",
+            "use `json` to get the steps, the path and the scores too",
+        )
+    } else if learning.pruning.cost.is_some() && !has_path {
+        ("`cost` is the measure of the pruning path, which is not used", "remove it, or add `path`")
     } else if *path && learning.time.is_some() {
         ("a survival tree is not pruned, and so has no `path`", "remove it")
     } else {

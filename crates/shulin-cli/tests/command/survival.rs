@@ -93,7 +93,7 @@ fn bad_input_names_the_line_and_the_way_out() {
         ("train gap.csv --time t --event e", 1, &["line 3", "the time is missing"]),
         (&format!("{TRAIN} --ordered 'tgrade=I<II'"), 1, &["\"III\" is not in the declared order"]),
         (&format!("{TRAIN} --algorithm id3"), 2, &["ID3", "conditional"]),
-        (&format!("{TRAIN} --alpha 0.1"), 2, &["--alpha", "cart"]),
+        (&format!("{TRAIN} --alpha 0.1"), 2, &["--alpha", "conditional"]),
         ("curves model GBSG2.csv --rows 687", 2, &["--rows", "686 rows"]),
         ("predict classes iris.csv --at 5", 1, &["no survival curves"]),
     ];

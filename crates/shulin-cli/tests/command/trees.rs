@@ -137,3 +137,36 @@ fn bad_usage_names_the_way_out() {
     assert_mentions(&folder.run("export model -o out").errors, &["C4.5", "ONNX"]);
     assert!(!folder.path("out").exists());
 }
+
+#[test]
+fn a_flag_that_nothing_would_read_is_refused_even_with_its_default_value() {
+    let folder = Folder::new();
+    let (train, tree) = ("train iris.csv --target Species", "tree iris.csv --target Species");
+    folder.succeed("train cars.csv --target Type --target Country --trees 9 -o two");
+    for (line, flag) in [
+        (train, "--confidence 0.25"),
+        (train, "--no-raising"),
+        (train, "--holdout 0.3"),
+        (train, "--min-share 0.01"),
+        (train, "--folds 10"),
+        (train, "--cost errors"),
+        (train, "--log-base 2"),
+        (train, "--frequency-weights"),
+        (&format!("{train} --mtry 2 --min-leaf 3"), "--tune"),
+        (tree, "--cost entropy"),
+        (&format!("{tree} --algorithm c45 --cp 0.1"), "--confidence 0.1"),
+        (&format!("{tree} --algorithm id3,cart"), "--confidence 0.1"),
+        (&format!("{tree} --algorithm id3,c45"), "--alpha 0.1"),
+        ("tree cars.csv --target Price", "--log-base e"),
+        ("importance two cars.csv", "--by-class"),
+        ("importance two cars.csv --impurity", "--seed 1"),
+        ("predict two cars.csv", "--hazard"),
+    ] {
+        let run = folder.run(&format!("{line} {flag}"));
+        assert_eq!(run.status, 2, "{line} {flag}");
+        assert_mentions(&run.errors, &[flag.split(' ').next().unwrap()]);
+    }
+    folder.succeed(&format!(
+        "{tree} --algorithm cart,c45,conditional --confidence 0.1 --min-share 0.1"
+    ));
+}

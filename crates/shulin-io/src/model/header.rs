@@ -138,6 +138,10 @@ impl Header {
             notes,
             ..
         } = self;
+        // A stored model may have options that nothing read, which a fit would now refuse.
+        let given_task = options.task.replace(schema.task());
+        options.keep_only_what_applies();
+        options.task = given_task;
         options.frequency_weights |= options.has_weights() && self.weight_scale.is_none();
         let fingerprint =
             self.fingerprint.map(|[features, sampling]| Fingerprint { features, sampling });

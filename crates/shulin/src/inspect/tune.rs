@@ -51,6 +51,10 @@ impl ForestBuilder {
                 "do without one or the other",
             ));
         }
+        if self.options.mtry.is_some() && self.options.min_leaf.is_some() {
+            let problem = "with both `mtry` and `min_leaf` given, there is nothing to choose";
+            return Err(Error::option("tune", problem, "leave one of them out"));
+        }
         let first = self.clone().trees(1).fit(table, target)?;
         let (truth, trial_trees) =
             (first.bind_truth(table)?, if table.rows() > 20_000 { 24 } else { 60 });

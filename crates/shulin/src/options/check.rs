@@ -1,6 +1,6 @@
 //! Options that are out of range, or do not go together.
 
-use super::{Algorithm, ClassWeight, Criterion, Mtry, Options, Prune, Size, Vote};
+use super::{Algorithm, ClassWeight, Mtry, Options, Prune, Size, Vote};
 use crate::data::{Schema, Task};
 use crate::error::{Error, Result};
 
@@ -61,15 +61,14 @@ impl Options {
             return Err(Error::option(name, "it is out of range", remedy));
         }
         self.implied_task().map_or(Ok(()), |task| self.check_task(task))?;
-        self.check_algorithm()
+        self.check_algorithm()?;
+        self.check_all_apply()
     }
 
     fn check_algorithm(&self) -> Result<()> {
-        let (title, is_multiway) = (self.algorithm.title(), self.algorithm.is_multiway());
+        let title = self.algorithm.title();
         let is_tested = self.algorithm == Algorithm::Conditional;
         let misfits = [
-            ("alpha", !is_tested && self.alpha.is_some()),
-            ("correction", !is_tested && self.correction.is_some()),
             ("min_gain", is_tested && self.min_gain > 0.0),
             ("prune", is_tested && self.prune == Some(Prune::ErrorBased)),
             ("keep_responses", self.algorithm.shares_gaps() && self.keep_responses == Some(true)),
@@ -78,45 +77,36 @@ impl Options {
             let problem = format!("this does not apply to the algorithm {}", self.algorithm);
             return Err(Error::option(name, problem, "remove it, or change `algorithm`"));
         }
-        let (name, problem, remedy) = match self.criterion {
-            Some(Criterion::Entropy | Criterion::AbsoluteError | Criterion::Poisson)
-                if is_tested =>
-            {
-                (
-                    "criterion",
-                    "a conditional tree splits by its tests".into(),
-                    "remove it, or set `algorithm` to cart",
-                )
-            }
-            _ if self.keep_responses == Some(true) && !self.can_keep_responses() => (
+        let refuse = |name, problem: &str, remedy| Err(Error::option(name, problem, remedy));
+        if self.keep_responses == Some(true) && !self.can_keep_responses() {
+            refuse(
                 "keep_responses",
-                "error-based pruning and class weights per tree leave no neighbour weights".into(),
+                "error-based pruning and class weights per tree leave no neighbour weights",
                 "do without one or the other",
-            ),
-            Some(criterion) if is_multiway && criterion != Criterion::Entropy => (
-                "criterion",
-                format!("{title} always splits by entropy"),
-                "remove it, or set `algorithm` to cart",
-            ),
-            _ if self.fixed_prices().count() > 1 => (
+            )
+        } else if self.fixed_prices().count() > 1 {
+            refuse(
                 if self.cp.is_some() { "cp" } else { "leaf_cost" },
-                "a leaf can have only one price".into(),
+                "a leaf can have only one price",
                 "give one of `ccp_alpha`, `cp` and `leaf_cost`",
-            ),
-            _ if self.monotone.is_empty() => return Ok(()),
-            _ if !matches!(self.algorithm, Algorithm::Cart | Algorithm::Extra) => (
+            )
+        } else if self.monotone.is_empty() {
+            Ok(())
+        } else if !matches!(self.algorithm, Algorithm::Cart | Algorithm::Extra) {
+            refuse(
                 "monotone",
-                format!("{title} takes no constraints"),
+                &format!("{title} takes no constraints"),
                 "remove them, or set `algorithm` to cart or extra",
-            ),
-            _ if self.prune == Some(Prune::ErrorBased) => (
+            )
+        } else if self.prune == Some(Prune::ErrorBased) {
+            refuse(
                 "monotone",
-                "error-based pruning would break the constraints".into(),
+                "error-based pruning would break the constraints",
                 "set `prune` to another rule",
-            ),
-            _ => return Ok(()),
-        };
-        Err(Error::option(name, problem, remedy))
+            )
+        } else {
+            Ok(())
+        }
     }
 
     pub(crate) fn check_task(&self, task: Task) -> Result<()> {
@@ -177,8 +167,7 @@ impl Options {
     }
 
     pub(super) fn check_schema(&self, schema: &Schema) -> Result<()> {
-        self.check()?;
-        self.check_task(schema.task())?;
+        Self { task: Some(schema.task()), ..self.clone() }.check()?;
         let remedy = "fit one model for each target";
         match schema.targets().len() {
             1 => Ok(()),

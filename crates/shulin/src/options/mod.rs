@@ -1,5 +1,6 @@
 //! Every option, its default and its check. Unchecked [`Options`] become a checked [`Plan`].
 
+mod applicable;
 mod check;
 mod choices;
 mod plan;
@@ -179,15 +180,11 @@ impl Options {
         Self { single_tree: true, trees: 1, replace: Some(false), sample_size, ..Self::default() }
     }
 
-    /// For comparing algorithms under one set of options: drops the criterion and the settings of
-    /// tests where this algorithm has no choice of them.
-    pub fn keep_only_what_applies(&mut self) {
-        if !matches!(self.algorithm, Algorithm::Cart | Algorithm::Extra) {
-            (self.task, self.criterion) = (self.implied_task(), None);
-        }
-        if self.algorithm != Algorithm::Conditional {
-            (self.alpha, self.correction) = (None, None);
-        }
+    /// The rule of pruning, with its default filled in.
+    pub(crate) fn pruning_rule(&self) -> Prune {
+        let is_c45_tree = self.algorithm == Algorithm::C45 && self.single_tree;
+        let is_pruned = is_c45_tree && self.fixed_price().is_none();
+        self.prune.unwrap_or(if is_pruned { Prune::ErrorBased } else { Prune::None })
     }
 
     /// Whether rows or classes have weights.

@@ -72,9 +72,7 @@ impl Plan {
             _ => (mtry, min_leaf, 2),
         };
         let mtry = if single_tree { Mtry::All } else { Mtry::Count(mtry) };
-        let is_pruned =
-            algorithm == Algorithm::C45 && single_tree && options.fixed_price().is_none();
-        let prune = if is_pruned { Prune::ErrorBased } else { Prune::None };
+
         let has_use_for_responses =
             (is_tested || task != Task::Classification) && schema.targets().len() == 1;
         let mtry = match options.mtry.unwrap_or(mtry) {
@@ -97,7 +95,7 @@ impl Plan {
         Ok(Self {
             algorithm,
             single_tree,
-            prune: options.prune.unwrap_or(prune),
+            prune: options.pruning_rule(),
             criterion: options.criterion.unwrap_or(criterion),
             mtry: mtry.max(1),
             min_leaf,

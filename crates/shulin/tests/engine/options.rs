@@ -193,6 +193,16 @@ fn an_impossible_option_is_named() {
             "class_weight",
         ),
         (builder().monotone("Petal.Width", Direction::Increasing), "monotone"),
+        (builder().confidence(0.1), "confidence"),
+        (builder().algorithm(Algorithm::C45).raising(false), "raising"),
+        (builder().prune(shulin::Prune::Cv).holdout(0.2), "holdout"),
+        (builder().min_share(0.1), "min_share"),
+        (builder().folds(5), "folds"),
+        (builder().cost(shulin::Cost::Entropy), "cost"),
+        (builder().log_base(shulin::LogBase::E), "log_base"),
+        (builder().frequency_weights(true), "frequency_weights"),
+        (builder().algorithm(Algorithm::Conditional).criterion(Criterion::Gini), "criterion"),
+        (builder().in_bag(vec![vec![1; 150]]).sample_size(0.5), "sample_size"),
     ];
     for (builder, option) in cases {
         let error = builder.fit(&iris, Target::column("Species")).unwrap_err();

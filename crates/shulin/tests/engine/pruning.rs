@@ -66,8 +66,7 @@ fn a_price_on_entropy_or_errors_gives_the_cheapest_multiway_subtree() {
     let errors =
         |node: &NodeReport| node.weight - node.class_weights.iter().copied().fold(0.0, f64::max);
     for algorithm in [Algorithm::Id3, Algorithm::C45] {
-        let builder =
-            classes.clone().trees(1).algorithm(algorithm).ignore("many").log_base(LogBase::E);
+        let builder = classes.clone().trees(1).algorithm(algorithm).ignore("many");
         let whole = builder.fit(&table, class.clone()).unwrap();
         let nodes = whole.describe_tree(0);
         let leaves = |forest: &Forest, cost: &dyn Fn(&NodeReport) -> f64, price: f64| -> f64 {
@@ -76,7 +75,12 @@ fn a_price_on_entropy_or_errors_gives_the_cheapest_multiway_subtree() {
         };
         assert_close(whole.tree_cost(0, LogBase::E), leaves(&whole, &entropy, 0.0), 1e-12);
         for price in [0.1, 0.7, 1.3, 2.9, 11.0] {
-            let pruned = builder.clone().leaf_cost(price).fit(&table, class.clone()).unwrap();
+            let pruned = builder
+                .clone()
+                .leaf_cost(price)
+                .log_base(LogBase::E)
+                .fit(&table, class.clone())
+                .unwrap();
             assert_close(
                 leaves(&pruned, &entropy, price),
                 least_of(&nodes, 0, &entropy, price),

@@ -180,6 +180,15 @@ impl Forest {
             _ if !(0.0..1.0).contains(&options.threshold) => {
                 ("threshold", "it is out of range", "use 0 or more, and less than 1")
             }
+            _ if !options.conditional
+                && options.threshold != ImportanceOptions::default().threshold =>
+            {
+                (
+                    "threshold",
+                    "it is only for conditional importance",
+                    "remove it, or add `conditional`",
+                )
+            }
             _ if options.repeats == Some(0) => ("repeats", "it is out of range", "use 1 or more"),
             _ if options.refits > 0 && is_held_out => {
                 ("refits", "p-values are for out-of-bag importance", "give the training data")
