@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy import sparse
 from sklearn.base import is_classifier, is_regressor
 
 import shulin
@@ -142,6 +143,14 @@ def test_columns_match_by_name_and_every_row_is_answered(forest, cars):
     assert len(forest.predict(X[:0])) == len(forest.shap_values(X[:0])) == 0
     assert forest.proximity(X[:0]).shape == (0, 0)
     assert np.isfinite(forest.effect(X.mask(np.eye(*X.shape, dtype=bool)), "Price").average).all()
+
+
+@pytest.mark.parametrize("convert", [np.asarray, np.float32, sparse.csr_matrix, pd.DataFrame])
+def test_a_wholly_blank_feature_is_warned_of(convert, numbers):
+    X, y = numbers
+    tree = shulin.DecisionTreeRegressor().fit(X, y)
+    with pytest.warns(shulin.DataWarning, match='300 rows given: "x2"'):
+        tree.predict(convert(X * [1, 1, np.nan, 1, 1]))
 
 
 @pytest.mark.parametrize("weight", [np.nan, np.inf, -1])

@@ -110,6 +110,8 @@ pub enum WarningKind {
     SimilarLevels,
     /// New data has levels that training did not.
     UnseenLevels,
+    /// A feature that training always had is missing in every new row.
+    BlankFeatures,
     /// Some rows were in every tree's sample.
     NeverOutOfBag,
     /// The forest does no better than ignoring the features.

@@ -64,8 +64,10 @@ fn write_batch(
         table.add_predictions(&predictions);
         predictions.warnings()
     };
-    // Levels are counted over all batches.
-    session.warn_of(warnings.iter().filter(|own| own.kind != WarningKind::UnseenLevels));
+    // These are counted over all batches.
+    let is_of_whole_file =
+        |kind| matches!(kind, WarningKind::UnseenLevels | WarningKind::BlankFeatures);
+    session.warn_of(warnings.iter().filter(|warning| !is_of_whole_file(warning.kind)));
     if !quantiles.is_empty() {
         let predict = || forest.predict_quantiles(rows, scope, quantiles);
         at_levels = session.watch("weighing rows", predict).map_err(about)?.0;

@@ -82,6 +82,14 @@ impl<'t> BoundColumn<'t> {
         }
     }
 
+    /// Whether it has no value at all. A level that the schema lacks is a value.
+    pub fn is_blank(&self, rows: usize) -> bool {
+        match self {
+            Self::Recoded(codes, values) => codes.iter().all(|&code| code as usize >= values.len()),
+            _ => (0..rows).all(|row| self.value(row).is_nan()),
+        }
+    }
+
     pub fn to_vec(&self, rows: usize) -> Vec<f64> {
         let mut cells = vec![0.0; rows];
         self.copy(0..rows, Destination { cells: &mut cells, row_step: 1, column_step: rows });

@@ -68,7 +68,7 @@ impl Sample {
 impl Forest {
     /// The [effect](Self::effect) of each feature that has a value in the table.
     pub fn effects(&self, table: &Table, options: EffectOptions) -> Result<Vec<Effect>> {
-        let bound = Features::bind(table, self.schema())?;
+        let bound = self.bind(table)?;
         self.effects_of(&bound, 0..bound.columns.len(), options)
     }
 
@@ -94,7 +94,7 @@ impl Forest {
         names: &[impl AsRef<str>],
         options: EffectOptions,
     ) -> Result<Effect> {
-        let (bound, index) = (Features::bind(table, self.schema())?, self.schema().feature_index());
+        let (bound, index) = (self.bind(table)?, self.schema().feature_index());
         let features =
             names.iter().map(|name| index.require(name.as_ref())).collect::<Result<Vec<_>>>()?;
         self.effect_of(&bound, &mut Sample::new(&bound, options.rows)?, features, options)

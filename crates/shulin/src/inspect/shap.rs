@@ -46,7 +46,7 @@ struct Prepared<'t> {
 impl Forest {
     /// The SHAP values of some rows, counted from 0, or of all. For survival they are of the risk.
     pub fn explain(&self, table: &Table, rows: Option<&[usize]>) -> Result<Explanation> {
-        let (features, tally) = (Features::bind(table, self.schema())?, Tally::new(self));
+        let (features, tally) = (self.bind(table)?, Tally::new(self));
         let rows = rows.map_or_else(|| (0..table.rows()).collect(), <[usize]>::to_vec);
         table.check_rows(&rows)?;
         let (width, trees) = (self.schema().width(), self.trees().len() as f64);

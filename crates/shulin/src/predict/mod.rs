@@ -6,6 +6,7 @@ mod calibration;
 mod intervals;
 mod leaves;
 mod neighbours;
+mod new_rows;
 mod out_of_bag;
 mod predictions;
 mod survival;
@@ -37,7 +38,7 @@ impl Forest {
     /// that training did not have counts as missing. For survival this is the risk: the cumulative
     /// hazard, summed over the times of the training events and averaged over the trees.
     pub fn predict(&self, table: &Table) -> Result<Predictions> {
-        self.predict_bound(Features::bind(table, &self.schema)?)
+        self.predict_bound(self.bind(table)?)
     }
 
     pub(crate) fn predict_bound(&self, features: Features) -> Result<Predictions> {

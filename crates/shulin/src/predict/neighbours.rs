@@ -93,7 +93,7 @@ impl Forest {
         wanted: Option<&[usize]>,
         visit: impl Fn(&mut A, Neighbours) + Sync,
     ) -> Result<(Vec<A>, Vec<Warning>)> {
-        let (responses, features) = (self.responses()?, Features::bind(table, self.schema())?);
+        let (responses, features) = (self.responses()?, self.bind(table)?);
         let rows = wanted.map_or(table.rows(), <[usize]>::len);
         // Weighing a leaf's members takes as long as several walks.
         let workers = self.start_workers(rows.saturating_mul(4))?;

@@ -13,12 +13,13 @@ use crate::forest::Forest;
 const MOST_TEXTS: usize = 1000;
 
 /// Gathers, over all batches, the warnings that each batch's predictions give of it alone: levels
-/// that training did not have. It also knows the training table again. Its memory does not grow.
+/// that training did not have, and blank features. It also knows the training table again. Its memory does not grow.
 pub struct Watch<'f> {
     forest: &'f Forest,
     rows: usize,
     hashes: Vec<XxHash3_64>,
     unseen: Vec<(usize, BTreeSet<String>)>,
+    is_blank: Vec<bool>,
 }
 
 impl Forest {
@@ -30,6 +31,7 @@ impl Forest {
             rows: 0,
             hashes: vec![XxHash3_64::new(); features],
             unseen: vec![Default::default(); features],
+            is_blank: vec![true; features],
         }
     }
 }
@@ -43,6 +45,7 @@ impl Watch<'_> {
         self.rows += batch.rows();
         for (at, (position, field)) in positions.into_iter().zip(fields).enumerate() {
             let (column, unseen) = BoundColumn::bind(batch, position, field)?;
+            self.is_blank[at] = self.is_blank[at] && column.is_blank(batch.rows());
             let (cells, texts) = &mut self.unseen[at];
             *cells += unseen.cells;
             texts.extend(unseen.texts.into_iter().take(MOST_TEXTS.saturating_sub(texts.len())));
@@ -56,11 +59,12 @@ impl Watch<'_> {
     /// The warnings about all batches together.
     pub fn warnings(self) -> Vec<Warning> {
         let found = combine_hashes(self.hashes.iter().map(Hasher::finish));
+        let of_blanks = self.forest.warn_of_blank_features(self.rows, |at| self.is_blank[at]);
         let of_levels = self.forest.schema().features().iter().zip(self.unseen).filter_map(
             |(field, (cells, texts))| {
                 Unseen { cells, texts: texts.into_iter().collect() }.warning(&field.name)
             },
         );
-        of_levels.chain(self.forest.warn_if_training(self.rows, found)).collect()
+        of_levels.chain(of_blanks).chain(self.forest.warn_if_training(self.rows, found)).collect()
     }
 }

@@ -131,3 +131,24 @@ fn majority_votes_are_whole_trees() {
     };
     assert!(is_whole(Vote::Majority) && !is_whole(Vote::Probability));
 }
+
+#[test]
+fn a_feature_that_has_lost_all_its_values_is_named_in_a_warning() {
+    let table = data("cars");
+    let at = |name: &str| table.names().iter().position(|other| other == name).unwrap();
+    let forest = Forest::builder().trees(5).fit(&table, shulin::Target::column("Country")).unwrap();
+    let warnings = |hides: &dyn Fn(usize, usize) -> bool| {
+        let new = rows_of(&table, &[0, 1, 2], hides);
+        let mut watch = forest.watch();
+        watch.see(&new).unwrap();
+        let found = forest.predict(&new).unwrap().warnings().to_vec();
+        assert_eq!(watch.warnings(), found);
+        assert_eq!(forest.explain(&new, None).unwrap().warnings, found);
+        found
+    };
+    let found = warnings(&|_, column| column == at("Price") || column == at("Type"));
+    assert!(found[0].message.starts_with("2 columns") && found[0].message.contains("\"Price\""));
+    assert_eq!(warnings(&|row, column| row < 2 && column == at("Price")), []);
+    // Training had rows without it.
+    assert_eq!(warnings(&|_, column| column == at("Mileage")), []);
+}

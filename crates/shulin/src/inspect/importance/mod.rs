@@ -144,8 +144,7 @@ impl Forest {
     /// ```
     pub fn importance(&self, table: &Table, options: &ImportanceOptions) -> Result<Importance> {
         self.check_importance(options)?;
-        let (groups, features) =
-            (Groups::new(self, &options.groups)?, Features::bind(table, self.schema())?);
+        let (groups, features) = (Groups::new(self, &options.groups)?, self.bind(table)?);
         let workers = self.start_workers(table.rows().saturating_mul(8))?;
         let conditioning = options
             .conditional

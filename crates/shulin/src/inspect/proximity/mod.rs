@@ -45,8 +45,7 @@ impl Forest {
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
     pub fn proximity(&self, table: &Table, scope: Scope) -> Result<Proximity<'_>> {
-        let (features, workers) =
-            (Features::bind(table, self.schema())?, self.start_workers(table.rows())?);
+        let (features, workers) = (self.bind(table)?, self.start_workers(table.rows())?);
         let absent = match scope {
             Scope::AllTrees => Vec::new(),
             Scope::OutOfBag => {
