@@ -72,6 +72,10 @@ pub struct Calibration {
     pub scores: Vec<f64>,
     /// What is added to every spread.
     pub floor: f64,
+    /// Whether spreads are left out, so that every interval has the same width. Both ends then keep
+    /// the prediction's monotone constraints.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub has_one_width: bool,
 }
 
 impl Origin {

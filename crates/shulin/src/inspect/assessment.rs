@@ -101,8 +101,7 @@ impl Forest {
             )),
             Task::Regression => {
                 let has_intervals = self.trees().len() > 1 && self.schema().targets().len() == 1;
-                let coverage = has_intervals
-                    .then(|| forest.coverage(table, &scored.predictions, basis.scope()));
+                let coverage = has_intervals.then(|| forest.coverage(table, basis.scope()));
                 Diagnostics::Numbers(NumberDiagnostics::new(
                     &scored,
                     coverage.transpose()?.unwrap_or_default(),

@@ -38,7 +38,7 @@ impl Forest {
         let scored =
             Scored::new(self, table, (predictions, Scope::OutOfBag), None, MOST_BRIER_ROWS)?;
         let (evaluation, predictions) = (Evaluation::new(self, &scored), scored.predictions);
-        let calibration = self.calibration_from(table, &predictions)?;
+        let calibration = self.calibration_from(table, Some(&predictions))?;
         Ok(OutOfBag { predictions, evaluation, never_out_of_bag, error_by_trees, calibration })
     }
 

@@ -28,18 +28,33 @@ pub struct Coverage {
 type Miss = (f64, f64);
 
 impl Calibration {
-    fn of_misses(misses: impl ExactSizeIterator<Item = Miss> + Clone) -> Option<Self> {
+    fn of_misses(
+        misses: impl ExactSizeIterator<Item = Miss> + Clone,
+        forest: &Forest,
+    ) -> Option<Self> {
         // A row whose neighbours all agree can still be wrong.
         let count = misses.len() as f64;
-        let floor =
-            misses.clone().map(|own| 0.1 * own.0 / count).sum::<f64>().max(f64::MIN_POSITIVE);
-        Self::of_scores(misses.map(|(error, spread)| error / (spread + floor)).collect(), floor)
+        let floor = misses
+            .clone()
+            .map(|(error, _)| 0.1 * error / count)
+            .sum::<f64>()
+            .max(f64::MIN_POSITIVE);
+        let has_one_width = !forest.plan().monotone.is_empty();
+        let unscored = Self { scores: Vec::new(), floor, has_one_width };
+        let scores = misses.map(|(error, spread)| error / unscored.unit_of(spread)).collect();
+        Self { scores, ..unscored }.sorted()
     }
 
-    fn of_scores(mut scores: Vec<f64>, floor: f64) -> Option<Self> {
-        scores.sort_unstable_by(f64::total_cmp);
-        let is_finite = scores.iter().chain([&floor]).all(|own| own.is_finite());
-        is_finite.then_some(Self { scores, floor })
+    /// `None` if a score has overflowed.
+    fn sorted(mut self) -> Option<Self> {
+        self.scores.sort_unstable_by(f64::total_cmp);
+        (self.floor.is_finite() && self.scores.iter().all(|score| score.is_finite()))
+            .then_some(self)
+    }
+
+    /// The error that scores 1 for a row with this spread.
+    pub(super) fn unit_of(&self, spread: f64) -> f64 {
+        if self.has_one_width { self.floor } else { spread + self.floor }
     }
 
     /// The score that a new row exceeds with a chance of at most 1 − level.
@@ -49,29 +64,40 @@ impl Calibration {
     }
 }
 
-fn sample_scored(truth: &Truth, predictions: &Predictions) -> Vec<usize> {
-    let is_scored = |&row: &usize| truth.weights[row] > 0.0 && !predictions.row(row)[0].is_nan();
-    spread_evenly((0..predictions.rows()).filter(is_scored), MOST_ROWS)
+/// At most [`MOST_ROWS`] of the rows that have a weight and a prediction.
+fn sample_scored(truth: &Truth, is_predicted: impl Fn(usize) -> bool) -> Vec<usize> {
+    let rows =
+        (0..truth.weights.len()).filter(|&row| truth.weights[row] > 0.0 && is_predicted(row));
+    spread_evenly(rows, MOST_ROWS)
 }
 
 impl Forest {
+    /// As [`calibrated`](Self::calibrated), from the training table itself. For numbers it predicts
+    /// only the rows that calibration takes, and so costs far less than out-of-bag scores do.
+    pub fn calibrate(self, table: &Table) -> Result<Self> {
+        let calibration = self.calibration_from(table, None)?;
+        Ok(self.with_calibration(calibration))
+    }
+
     /// `None` for survival and for several targets.
     pub(crate) fn calibration_from(
         &self,
         table: &Table,
-        out_of_bag: &Predictions,
+        out_of_bag: Option<&Predictions>,
     ) -> Result<Option<Calibration>> {
-        Ok(match (self.schema().task(), self.schema().targets().len()) {
-            (Task::Regression, 1) => {
-                Calibration::of_misses(self.misses(table, out_of_bag, Scope::OutOfBag)?.into_iter())
+        Ok(match (self.schema().task(), self.schema().targets().len(), out_of_bag) {
+            (Task::Regression, 1, _) => {
+                Calibration::of_misses(self.misses(table, Scope::OutOfBag)?.into_iter(), self)
             }
-            (Task::Classification, 1) => {
+            (Task::Classification, 1, None) => {
+                self.calibration_from(table, Some(&self.predict_out_of_bag(table)?.0))?
+            }
+            (Task::Classification, 1, Some(predictions)) => {
                 let truth = self.bind_truth(table)?;
-                let doubt = |row: usize| 1.0 - out_of_bag.row(row)[truth.targets[0][row] as usize];
-                Calibration::of_scores(
-                    sample_scored(&truth, out_of_bag).into_iter().map(doubt).collect(),
-                    0.0,
-                )
+                let rows = sample_scored(&truth, |row| !predictions.row(row)[0].is_nan());
+                let doubt = |row: usize| 1.0 - predictions.row(row)[truth.targets[0][row] as usize];
+                let scores = rows.into_iter().map(doubt).collect();
+                Calibration { scores, floor: 0.0, has_one_width: false }.sorted()
             }
             _ => None,
         })
@@ -79,24 +105,19 @@ impl Forest {
 
     /// New rows check the forest's own calibration. Otherwise every other row sets the widths, and
     /// the rest check them.
-    pub(crate) fn coverage(
-        &self,
-        table: &Table,
-        predictions: &Predictions,
-        scope: Scope,
-    ) -> Result<Vec<Coverage>> {
-        let mut misses = self.misses(table, predictions, scope)?;
+    pub(crate) fn coverage(&self, table: &Table, scope: Scope) -> Result<Vec<Coverage>> {
+        let mut misses = self.misses(table, scope)?;
         let own =
             self.origin().calibration.as_deref().filter(|_| scope == Scope::AllTrees).cloned();
         let calibration = own.or_else(|| {
-            let calibration = Calibration::of_misses(misses.iter().copied().step_by(2));
+            let calibration = Calibration::of_misses(misses.iter().copied().step_by(2), self);
             misses = misses.iter().copied().skip(1).step_by(2).collect();
             calibration
         });
         let check = |level| {
             let calibration = calibration.as_ref().filter(|_| misses.len() >= 10)?;
             let (multiple, rows) = (calibration.score_at(level)?, misses.len());
-            let reach = |own: &Miss| multiple * (own.1 + calibration.floor);
+            let reach = |own: &Miss| multiple * calibration.unit_of(own.1);
             let covered =
                 misses.iter().filter(|own| own.0 <= reach(own)).count() as f64 / rows as f64;
             Some(Coverage {
@@ -109,40 +130,55 @@ impl Forest {
         Ok(CHECKED_LEVELS.into_iter().filter_map(check).collect())
     }
 
-    fn misses(&self, table: &Table, predictions: &Predictions, scope: Scope) -> Result<Vec<Miss>> {
-        let (features, truth) = (Features::bind(table, self.schema())?, self.bind_truth(table)?);
-        let (rows, workers) =
-            (sample_scored(&truth, predictions), self.start_workers(table.rows())?);
-        let absent = &match scope {
-            Scope::AllTrees => Vec::new(),
+    fn misses(&self, table: &Table, scope: Scope) -> Result<Vec<Miss>> {
+        let (features, workers) =
+            (Features::bind(table, self.schema())?, self.start_workers(table.rows())?);
+        let (truth, absent) = match scope {
+            Scope::AllTrees => (self.bind_truth(table)?, Vec::new()),
             Scope::OutOfBag => {
                 let training = self.recall_for_out_of_bag(table, &features, &workers)?;
-                self.absent_from(0..self.trees().len(), &training.sampler, &workers)?
+                let absent =
+                    self.absent_from(0..self.trees().len(), &training.sampler, &workers)?;
+                (training.truth, absent)
             }
         };
-        let spreads = self.spreads(Walk { features: &features, rows: Some(&rows), absent })?;
-        let errors =
-            rows.iter().map(|&row| (truth.targets[0][row] - predictions.row(row)[0]).abs());
-        Ok(errors.zip(spreads).collect())
+        let is_predicted = |row: usize| {
+            absent.is_empty() || absent.iter().any(|bits| bits[row / 64] >> (row % 64) & 1 == 1)
+        };
+        let rows = sample_scored(&truth, is_predicted);
+        let found = self.means_and_spreads(Walk {
+            features: &features,
+            rows: Some(&rows),
+            absent: &absent,
+        })?;
+        let miss = |(&row, (mean, spread)): (&usize, (f64, f64))| {
+            ((truth.targets[0][row] - mean).abs(), spread)
+        };
+        Ok(rows.iter().zip(found).map(miss).collect())
     }
 
-    /// The standard deviation of the responses under each row's neighbour weights.
-    pub(super) fn spreads(&self, walk: Walk) -> Result<Vec<f64>> {
+    /// Each row's prediction, and the standard deviation of the responses under its neighbour weights.
+    pub(super) fn means_and_spreads(&self, walk: Walk) -> Result<Vec<(f64, f64)>> {
         let parts = self.fold_leaves(
             walk,
             &self.start_workers(walk.features.rows)?,
-            |part: &mut Vec<f64>, (): &mut (), leaves| {
-                let reached = self.trees().iter().zip(leaves).filter(|(_, leaf)| **leaf != NO_LEAF);
-                let reached = reached.map(|(tree, &leaf)| tree.leaves.get(leaf as usize));
-                let count = reached.clone().count() as f64;
-                let mean: f64 = reached.clone().map(|leaf| leaf.values[0] / count).sum();
-                let size = reached.clone().fold(f64::MIN_POSITIVE, |size, leaf| {
-                    size.max(leaf.spread).max((leaf.values[0] - mean).abs())
+            |part: &mut Vec<(f64, f64)>, reached: &mut Vec<(f64, f64)>, leaves| {
+                let speaking =
+                    self.trees().iter().zip(leaves).filter(|(_, leaf)| **leaf != NO_LEAF);
+                reached.clear();
+                reached.extend(
+                    speaking.map(|(tree, &leaf)| tree.leaves.mean_and_spread(leaf as usize)),
+                );
+                let count = reached.len() as f64;
+                let mean: f64 = reached.iter().map(|(value, _)| value / count).sum();
+                // Squares are taken in this unit, so that they cannot overflow.
+                let size = reached.iter().fold(f64::MIN_POSITIVE, |size, (value, spread)| {
+                    size.max(*spread).max((value - mean).abs())
                 });
-                let squares = reached.map(|leaf| {
-                    (leaf.spread / size).powi(2) + ((leaf.values[0] - mean) / size).powi(2)
+                let squares = reached.iter().map(|(value, spread)| {
+                    (spread / size).powi(2) + ((value - mean) / size).powi(2)
                 });
-                part.push((squares.sum::<f64>() / count).sqrt() * size);
+                part.push((mean, (squares.sum::<f64>() / count).sqrt() * size));
             },
         )?;
         Ok(parts.concat())

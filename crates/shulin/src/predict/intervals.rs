@@ -4,7 +4,7 @@ use super::Predictions;
 use super::leaves::{Scope, Walk};
 use crate::data::{Features, Table, Task};
 use crate::error::{Error, Result, Warning};
-use crate::forest::Forest;
+use crate::forest::{Calibration, Forest};
 use crate::vector::first_largest;
 
 /// For each row, a range that should hold its target.
@@ -43,6 +43,12 @@ impl Forest {
                 format!("one is {level}"),
                 "use levels from 0 to 1",
             ));
+        }
+        if !self.plan().monotone.is_empty() {
+            let problem = "they come from the training rows near a row, and so would break this model's monotone constraints";
+            let remedy =
+                "use its calibrated intervals, which keep them, or train without `monotone`";
+            return Err(Error::option("quantiles", problem, remedy));
         }
         let values = &self.responses()?.values;
         let (parts, warnings) = self.fold_neighbours(
@@ -86,12 +92,12 @@ impl Forest {
     /// ```
     pub fn predict_intervals(&self, table: &Table, level: f64) -> Result<Intervals> {
         self.require_one_target(Task::Regression, "intervals")?;
-        let ((multiple, floor), predictions) =
-            (self.calibrated_score(level)?, self.predict(table)?);
-        let features = Features::bind(table, self.schema())?;
-        let spreads = self.spreads(Walk { features: &features, rows: None, absent: &[] })?;
-        let ends = |(centre, spread): (&f64, f64)| {
-            [-1.0, 1.0].map(|side| centre + side * multiple * (spread + floor))
+        let (multiple, calibration) = self.calibrated_score(level)?;
+        let (predictions, features) = (self.predict(table)?, Features::bind(table, self.schema())?);
+        let spreads =
+            self.means_and_spreads(Walk { features: &features, rows: None, absent: &[] })?;
+        let ends = |(centre, (_, spread)): (&f64, (f64, f64))| {
+            [-1.0, 1.0].map(|side| centre + side * multiple * calibration.unit_of(spread))
         };
         Ok(Intervals {
             ends: predictions.values().iter().zip(spreads).map(ends).collect(),
@@ -113,8 +119,8 @@ impl Forest {
         Ok(ClassSets { is_member: is_member.collect(), predictions })
     }
 
-    /// The score at a level, and the floor.
-    fn calibrated_score(&self, level: f64) -> Result<(f64, f64)> {
+    /// The score at a level, and the calibration that it is from.
+    fn calibrated_score(&self, level: f64) -> Result<(f64, &Calibration)> {
         if !(level > 0.0 && level < 1.0) {
             return Err(Error::option(
                 "interval",
@@ -135,7 +141,7 @@ impl Forest {
                 format!("a level of {level} needs more than the {rows} rows that were out of bag");
             Error::option("interval", problem, "lower it")
         })?;
-        Ok((score, calibration.floor))
+        Ok((score, calibration))
     }
 
     fn require_one_target(&self, task: Task, what: &str) -> Result<()> {

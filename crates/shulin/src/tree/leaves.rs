@@ -98,6 +98,12 @@ impl Leaves {
         Leaf { rows: self.rows[leaf], weight: self.weights[leaf], classes, values, spread }
     }
 
+    /// For a tree of one numeric target.
+    #[inline]
+    pub fn mean_and_spread(&self, leaf: usize) -> (f64, f64) {
+        (self.values[leaf], self.spreads[leaf])
+    }
+
     pub fn clear(&mut self) {
         let Self { rows, weights, heads, ends, classes, values, spreads } = self;
         [rows, heads, ends, classes].into_iter().for_each(Vec::clear);

@@ -131,3 +131,23 @@ fn every_model_tunes_alike_on_any_threads() {
         );
     }
 }
+
+#[test]
+fn a_monotone_forest_has_monotone_intervals_and_no_quantiles() {
+    let (x, noise) = (uniform(1, 600), uniform(2, 600));
+    // The noise shrinks as x rises, which would make an upper end fall.
+    let truth: Vec<f64> =
+        x.iter().zip(&noise).map(|(x, noise)| x + 9.0 * (1.0 - x) * (noise - 0.5)).collect();
+    let table = numbers(&[("x", &x), ("y", &truth)]);
+    let builder = Forest::builder().trees(50).monotone("x", shulin::Direction::Increasing);
+    let forest = builder.fit(&table, y()).unwrap().calibrate(&table).unwrap();
+    let rising: Vec<f64> = (0..100).map(|step| f64::from(step) / 100.0).collect();
+    let new = numbers(&[("x", &rising)]);
+    let ends = forest.predict_intervals(&new, 0.9).unwrap().ends;
+    assert!(ends.is_sorted_by(|a, b| a[0] <= b[0] && a[1] <= b[1]));
+    let covered = forest.predict_intervals(&table, 0.9).unwrap().ends.into_iter().zip(&truth);
+    let covered = covered.filter(|([lower, upper], truth)| (lower..=upper).contains(truth)).count();
+    assert_close(covered as f64 / 600.0, 0.9, 0.03);
+    let error = forest.predict_quantiles(&new, Scope::AllTrees, &[0.9]).unwrap_err();
+    assert!(error.problem.contains("monotone"));
+}
