@@ -32,6 +32,10 @@ class Training(NamedTuple):
     classes: list[Array]
     weight: str | None
 
+    def row_weights(self) -> Array:
+        given = (column.values for column in self.data.columns if column.name == self.weight)
+        return next(given, np.ones(len(self.y))).ravel().astype(np.float64)
+
 
 def read_features(X: Any) -> tuple[Data, list[str], bool]:
     """Training features, their names, and whether `X` gave those."""

@@ -1,7 +1,5 @@
 """What forests add to single trees: warm starts, out-of-bag results, and their member trees."""
 
-from contextlib import suppress
-from os import PathLike
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -11,9 +9,9 @@ from sklearn.utils import Bunch
 
 from ._base import Classifier, Estimator, Regressor, Training
 from ._data import Array
-from ._errors import DataError, OptionError, ShulinError, warn_caller
+from ._errors import DataError, OptionError, warn_caller
 from ._inspect import Inspected
-from ._native import Forest
+from ._native import Forest, Inspector
 from ._single import SingleTree
 from ._structure import padded, path_matrix
 
@@ -53,18 +51,10 @@ class Ensemble(Inspected):
     def calibrate(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Readies `predict_interval` and `predict_set`, from the training data's out-of-bag errors.
 
-        Regressors, and classifiers with `oob_score`, do this by themselves when it is needed.
+        Regressors, and classifiers with `oob_score`, do this when they are fitted.
         """
         self._forest = self._inspector().calibrated(self._read_training_again(X, y, sample_weight))
-        self.__dict__.pop("_uncalibrated", None)
         return self
-
-    def save(self, path: str | PathLike[str], *, keep_responses: bool = True) -> None:
-        with suppress(ShulinError):
-            self._calibrate_if_due()
-        super().save(path, keep_responses=keep_responses)
-
-    save.__doc__ = Estimator.save.__doc__
 
     def apply(self, X: Any) -> NDArray[np.intp]:
         """The number of the leaf that each row reaches in each tree."""
@@ -118,17 +108,9 @@ class Ensemble(Inspected):
     def __getstate__(self) -> dict[str, Any]:
         if self.__sklearn_is_fitted__():
             self._fitted()
-            with suppress(ShulinError):
-                self._calibrate_if_due()
         state = super().__getstate__()
-        unsaved = "_members", "_merged", "_uncalibrated"
+        unsaved = "_members", "_merged"
         return {name: value for name, value in state.items() if name not in unsaved}
-
-    def _calibrate_if_due(self) -> None:
-        # Most users want no intervals, so a fit only keeps a reference to its data for them.
-        if (data := self.__dict__.get("_uncalibrated")) is not None:
-            self._forest = self._inspector().calibrated(data)
-            self.__dict__.pop("_uncalibrated", None)
 
     def _fitted(self) -> Forest:
         # Users shorten, extend and replace `estimators_`, and expect predictions to follow.
@@ -179,7 +161,6 @@ class Ensemble(Inspected):
         classes: list[Array],
     ) -> None:
         self.__dict__.pop("_members", None)
-        self.__dict__.pop("_uncalibrated", None)
         super()._install(forest, features, names, outputs, classes)
 
     def _adopt(self, forest: Forest, training: Training) -> None:
@@ -188,20 +169,24 @@ class Ensemble(Inspected):
                 f"`oob_score`: it cannot be {self.oob_score!r}\n  use True, False or a function"
             )
         results = forest.out_of_bag(training.data, self._threads()) if self.oob_score else None
-        super()._adopt(forest, training)
         is_wanted = self._task == "regression" or (self.oob_score and training.classes)
-        if is_wanted and len(training.targets) == 1:
-            self._uncalibrated = training.data
+        if is_wanted and len(training.targets) == 1 and forest.has_out_of_bag:
+            forest = Inspector(forest, self._threads()).calibrated(training.data)
+        super()._adopt(forest, training)
         if results is None:
             return
         values, self.oob_error_by_trees_ = results
         rows = len(training.y)
         is_scored = ~np.isnan(values.reshape(rows, -1)[:, 0])
-        truth, predicted, default_score = self._keep_out_of_bag(values, training)
-        score = self.oob_score if callable(self.oob_score) else default_score
-        self.oob_score_ = (
-            score(truth[is_scored], predicted[is_scored]) if is_scored.any() else np.nan
-        )
+        truth, predicted, score = self._keep_out_of_bag(values, training)
+        weights = training.row_weights()
+        is_scored &= weights > 0
+        if not is_scored.any():
+            self.oob_score_ = np.nan
+        elif callable(self.oob_score):
+            self.oob_score_ = self.oob_score(truth[is_scored], predicted[is_scored])
+        else:
+            self.oob_score_ = score(truth[is_scored], predicted[is_scored], weights[is_scored])
 
     def _keep_out_of_bag(self, values: Array, training: Training) -> tuple[Array, Array, Any]:
         """Stores the predictions, and returns what is scored and the default score."""
@@ -216,7 +201,6 @@ class ForestClassifier(Classifier, Ensemble):
 
         Fit with `oob_score=True`, or call `calibrate`.
         """
-        self._calibrate_if_due()
         return self._inspector().sets(self._read(X)[1], level).reshape(-1, len(self.classes_))
 
     def _keep_out_of_bag(self, values: Array, training: Training) -> tuple[Array, Array, Any]:
@@ -231,8 +215,9 @@ class ForestClassifier(Classifier, Ensemble):
         return truth, shares.argmax(axis=2), _share_all_right
 
 
-def _share_all_right(truth: Array, predicted: Array) -> float:
-    return float((truth == predicted).reshape(len(truth), -1).all(axis=1).mean())
+def _share_all_right(truth: Array, predicted: Array, weights: Array) -> float:
+    is_right = (truth == predicted).reshape(len(truth), -1).all(axis=1)
+    return float(np.average(is_right, weights=weights))
 
 
 class ForestRegressor(Regressor, Ensemble):
@@ -240,7 +225,6 @@ class ForestRegressor(Regressor, Ensemble):
 
     def predict_interval(self, X: Any, level: float = 0.9) -> NDArray[np.float64]:
         """Rows by two ends: intervals that hold the target of about this share of new rows."""
-        self._calibrate_if_due()
         return self._inspector().intervals(self._read(X)[1], level).reshape(-1, 2)
 
     def _keep_out_of_bag(self, values: Array, training: Training) -> tuple[Array, Array, Any]:
@@ -248,8 +232,9 @@ class ForestRegressor(Regressor, Ensemble):
         return self._shaped(training.y.astype(np.float64).ravel()), self.oob_prediction_, _r2
 
 
-def _r2(truth: Array, predicted: Array) -> float:
+def _r2(truth: Array, predicted: Array, weights: Array) -> float:
     # scikit-learn's checks take longer than a small forest, so it gets only the odd cases.
-    if truth.ndim == 1 and (variance := truth.var()) > 0:
-        return float(1 - np.mean((truth - predicted) ** 2) / variance)
-    return float(r2_score(truth, predicted))
+    if truth.ndim == 1 and truth.min() < truth.max():
+        deviations = truth - np.average(truth, weights=weights)
+        return float(1 - weights @ (truth - predicted) ** 2 / (weights @ deviations**2))
+    return float(r2_score(truth, predicted, sample_weight=weights))

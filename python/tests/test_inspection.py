@@ -1,6 +1,7 @@
 """Importance, proximity, explanations, intervals, tuning and imputation."""
 
 import pickle
+import weakref
 from pathlib import Path
 
 import numpy as np
@@ -152,3 +153,44 @@ def test_imputing_keeps_types(convert):
     assert gaps.isna().sum().sum() == 5
     array = np.c_[gaps["size"], kind]
     assert_array_equal(shulin.impute(array)[:, 0], whole["size"])
+
+
+@pytest.mark.parametrize("name", ["RandomForestRegressor", "RandomForestClassifier"])
+def test_a_fitted_model_keeps_no_hold_on_its_training_data(name, numbers, tmp_path):
+    X, y = numbers[0].copy(), numbers[1].round()
+    forest = getattr(shulin, name)(50, random_state=0, oob_score=True).fit(X, y)
+    method = "predict_interval" if name.endswith("Regressor") else "predict_set"
+    untouched = getattr(shulin, name)(50, random_state=0).fit(X, y).calibrate(X, y)
+    expected = getattr(untouched, method)(numbers[0])
+    X[:] = 0
+    forest.save(tmp_path / "m")
+    for copy in shulin.load(tmp_path / "m"), pickle.loads(pickle.dumps(forest)):
+        assert_array_equal(getattr(copy, method)(numbers[0]), expected)
+    reference = weakref.ref(X)
+    del X
+    assert reference() is None
+
+
+@pytest.mark.parametrize(
+    ("name", "roles", "score"),
+    [
+        ("RandomForestRegressor", "--target y", "r2"),
+        ("RandomForestClassifier", "--target e", "accuracy"),
+        ("RandomSurvivalForest", "--time y --event e", "concordance"),
+    ],
+)
+def test_the_out_of_bag_score_is_weighted_as_the_commands(
+    name, roles, score, numbers, command, tmp_path
+):
+    X, signal = pd.DataFrame(numbers[0]).add_prefix("x"), numbers[1]
+    weights = np.random.default_rng(0).exponential(size=len(X)) ** 2
+    columns = {"y": np.exp(signal), "e": (signal < 0.5).astype(int)}
+    used = {column: values for column, values in columns.items() if column in roles.split()}
+    X.assign(w=weights, **used).to_csv(tmp_path / "d.csv", index=False)
+    line = f"train d.csv {roles} --weight w --trees 60 --mtry 2 --min-leaf 3"
+    y = shulin.survival_target(*used.values()) if len(used) == 2 else next(iter(used.values()))
+    forest = getattr(shulin, name)(
+        60, max_features=2, min_samples_leaf=3, random_state=0, oob_score=True
+    )
+    expected = command(*line.split())["oob"][score]
+    assert forest.fit(X, y, weights).oob_score_ == pytest.approx(expected, rel=1e-9)

@@ -195,7 +195,7 @@ def test_out_of_bag_attributes_follow_from_the_trees_and_samples(numbers):
     assert_allclose(
         forest.oob_prediction_, (by_tree * is_absent).sum(axis=0) / is_absent.sum(axis=0)
     )
-    assert forest.oob_score_ == r2_score(y, forest.oob_prediction_)
+    assert_allclose(forest.oob_score_, r2_score(y, forest.oob_prediction_, sample_weight=weights))
     assert forest.oob_error_by_trees_.shape == (40,)
 
     for given, score in [(True, accuracy_score), (f1_score, f1_score)]:

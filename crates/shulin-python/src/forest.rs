@@ -227,6 +227,12 @@ impl Forest {
         self.forest.options().weight.as_deref()
     }
 
+    /// Whether its samples can be drawn again, and leave some rows out.
+    #[getter]
+    fn has_out_of_bag(&self) -> bool {
+        self.forest.has_out_of_bag()
+    }
+
     /// The numbers that marked missing values in the file that the command trained on.
     #[getter]
     fn missing_numbers(&self) -> Vec<f64> {

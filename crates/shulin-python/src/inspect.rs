@@ -225,8 +225,9 @@ impl Inspector {
     }
 
     fn calibrated(&self, py: Python<'_>, data: Data<'_>) -> PyResult<Forest> {
-        let (own, results) = (self.forest.get(), self.run(py, data, shulin::Forest::out_of_bag)?);
-        Ok(own.with_forest(own.forest.clone().calibrated(&results)))
+        let calibrate = |forest: &shulin::Forest, table: &Table| forest.clone().calibrate(table);
+        let forest = self.forest.get();
+        Ok(forest.with_forest(forest.run_sized(py, data, self.threads, 2, calibrate)?))
     }
 
     fn intervals<'py>(

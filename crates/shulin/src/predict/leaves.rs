@@ -41,6 +41,12 @@ fn absent_rows(counts: &[u32]) -> Vec<u64> {
 }
 
 impl Forest {
+    /// Whether a forest without strata or groups can predict some training rows out of bag.
+    pub fn has_out_of_bag(&self) -> bool {
+        let sampler = self.start_workers(1).and_then(|workers| self.sampler(None, &workers));
+        sampler.is_ok_and(|sampler| !sampler.takes_everything())
+    }
+
     /// The training table's weights and samples. It is refused if no row is ever out of bag.
     pub(crate) fn recall_for_out_of_bag(
         &self,
