@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterable
-from typing import Any, Self, TypeVar
+from typing import Any, Literal, Self, TypeVar
 
 import narwhals.stable.v2 as nw
 import numpy as np
@@ -60,23 +60,30 @@ class UnsupervisedForest(RandomForestClassifier):
 def impute(
     X: Any,
     *,
+    target: str | Iterable[str] = (),
     ignore: Iterable[str] = (),
+    fill: Literal["draw", "mean"] = "draw",
     n_estimators: int = 100,
     random_state: Any = 0,
     n_jobs: int | None = -1,
 ) -> Any:
     """A copy of an array or table whose gaps are filled by forests grown on the other columns.
 
-    Columns in `ignore` neither help nor are filled. Each column keeps its type: one that is not of
-    floats gets the nearest of its own values.
+    Each gap gets the value of a like row. A `fill` of `"mean"` gives the forest's prediction, which
+    is nearer the truth but makes the columns agree too well. The `target` of a later model, and
+    columns in `ignore`, neither help nor are filled. Each column keeps its type.
     """
     data, _, _ = read_features(X)
     if data.sparse is not None:
         raise OptionError("a sparse matrix cannot be filled\n  make it dense")
-    names = [ignore] if isinstance(ignore, str) else list(ignore)
+    names = [
+        name
+        for given in (target, ignore)
+        for name in ([given] if isinstance(given, str) else given)
+    ]
     options = {"trees": n_estimators, "seed": _options.draw_seed(random_state), "ignore": names}
     threads = RandomForestClassifier(n_jobs=n_jobs)._threads()
-    columns = _native.impute(data, _options.to_json(options), threads)
+    columns = _native.impute(data, _options.to_json(options), str(fill), threads)
     if not _frames.is_frame(X):
         filled = np.array(data.dense)
         for at, (_, after) in columns:

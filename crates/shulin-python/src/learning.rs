@@ -60,10 +60,12 @@ pub fn impute<'py>(
     py: Python<'py>,
     data: Data<'_>,
     options: &str,
+    fill: &str,
     threads: usize,
 ) -> PyResult<Vec<(usize, [Array<'py, f64>; 2])>> {
+    let fill = crate::trees::parse("fill", fill)?;
     let (columns, warnings) = run(py, data, parse_options(options)?, threads, |builder, table| {
-        let (filled, warnings) = builder.impute(table)?;
+        let (filled, warnings) = builder.impute_with(table, fill)?;
         let values =
             |own: &Table, at| (0..own.rows()).map(|row| own.value(row, at)).collect::<Vec<_>>();
         let changed = (0..table.width()).filter(|&at| filled.missing(at) < table.missing(at));

@@ -52,8 +52,9 @@ pub use forest::{
 };
 pub use grow::{Candidate, Group, Information, Step, Stop, Verdict};
 pub use inspect::{
-    Assessment, Basis, Correlation, Effect, EffectOptions, Explanation, Importance, ImportanceLoss,
-    ImportanceOptions, Map, OutOfBag, Proximity, Scaling, Sketch, Steps, Trial, Tuned,
+    Assessment, Basis, Correlation, Effect, EffectOptions, Explanation, Fill, Importance,
+    ImportanceLoss, ImportanceOptions, Map, OutOfBag, Proximity, Scaling, Sketch, Steps, Trial,
+    Tuned,
 };
 pub use metrics::{
     Bin, ClassDiagnostics, ClassScores, Cut, Diagnostics, Evaluation, NumberDiagnostics,

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use clap::{ArgGroup, Args};
-use shulin::{EffectOptions, ImportanceLoss, ImportanceOptions};
+use shulin::{EffectOptions, Fill, ImportanceLoss, ImportanceOptions};
 
 use super::ModelInput;
 use super::reading::{Columns, Reading};
@@ -142,6 +142,12 @@ pub struct Impute {
     /// Write to this file instead of standard output
     #[arg(short, long, value_name = "FILE")]
     pub output: Option<PathBuf>,
+    /// The column that a model will predict: it neither helps nor is filled; may be repeated
+    #[arg(long, value_name = "COL")]
+    pub target: Vec<String>,
+    /// draw a value from a like row; or mean, which is nearer but makes the columns agree too well
+    #[arg(long, value_name = "draw|mean", default_value_t)]
+    pub fill: Fill,
     /// The trees of each column's forest
     #[arg(long, value_name = "N", default_value_t = 100)]
     pub trees: usize,

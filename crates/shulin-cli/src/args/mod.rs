@@ -106,8 +106,8 @@ Examples:
         after_help = "Example:\n  shulin effects loans.shulin loans.csv --feature income --plot income.png"
     )]
     Effects(Effects),
-    /// Fill each column's gaps with what forests predict from the other columns
-    #[command(after_help = "Example:\n  shulin impute survey.csv --ignore outcome -o filled.csv")]
+    /// Fill each column's missing values with values from rows that forests find alike
+    #[command(after_help = "Example:\n  shulin impute survey.csv --target outcome -o filled.csv")]
     Impute(Impute),
     /// Write how each column of a file is read, to edit and then pass as --schema
     #[command(after_help = "\

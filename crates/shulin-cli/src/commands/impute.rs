@@ -10,19 +10,20 @@ use crate::output::Files;
 use crate::session::Session;
 
 pub fn impute(
-    Impute { data, output, trees, seed, columns, reading }: Impute,
+    Impute { data, output, target, fill, trees, seed, columns, reading }: Impute,
     session: &Session,
 ) -> Outcome {
     Files::default().reading([&data]).reading(columns.schema()).writing(&output).check()?;
     let (mut reader, mut options) = (reading.into_reader(&session.runtime), Options::default());
     (options.trees, options.seed, options.ignore) = (trees, seed, columns.declare(&mut reader)?);
+    options.ignore.extend(target);
     reader.defaults.extend(options.ignore.iter().map(|name| (name.clone(), Declared::Nominal)));
     reader.keep_all = true;
     options.check()?;
     let file = reader.read(&data)?;
     session.tell_of(&file);
     let builder = ForestBuilder::from(options).runtime(session.runtime.clone());
-    let result = session.watch("growing trees", || builder.impute(&file.table));
+    let result = session.watch("growing trees", || builder.impute_with(&file.table, fill));
     let (filled, warnings) = &result.map_err(|error| Failure::about(&file, error))?;
     session.warn_of(warnings);
 

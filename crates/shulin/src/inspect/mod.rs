@@ -15,6 +15,7 @@ mod tune;
 pub use assessment::{Assessment, Basis};
 pub use effects::{Effect, EffectOptions};
 pub use importance::{Correlation, Importance, ImportanceLoss, ImportanceOptions};
+pub use impute::Fill;
 pub use out_of_bag::OutOfBag;
 pub use proximity::{Proximity, Scaling};
 pub use shap::Explanation;

@@ -219,7 +219,7 @@ macro_rules! spelled_by_name {
         impl std::str::FromStr for $choice {
             type Err = serde::de::value::Error;
 
-            fn from_str(text: &str) -> Result<Self, Self::Err> {
+            fn from_str(text: &str) -> std::result::Result<Self, Self::Err> {
                 let name = text.to_lowercase().replace('-', "_");
                 Self::deserialize(serde::de::value::StrDeserializer::new(&name))
             }

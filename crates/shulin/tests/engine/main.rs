@@ -5,6 +5,7 @@ mod common;
 mod conditional;
 mod explanations;
 mod importance;
+mod imputation;
 mod multiway;
 mod numbers;
 mod options;

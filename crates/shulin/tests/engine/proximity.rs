@@ -111,7 +111,10 @@ fn imputation_beats_the_mean_and_the_mode() {
     let table = data("iris");
     let (all, draws): (Vec<usize>, _) = ((0..150).collect(), uniform(4, 750));
     let hides = |row: usize, column: usize| draws[row * 5 + column] < 0.2;
-    let (filled, _) = Forest::builder().trees(50).impute(&rows_of(&table, &all, hides)).unwrap();
+    let (filled, _) = Forest::builder()
+        .trees(50)
+        .impute_with(&rows_of(&table, &all, hides), shulin::Fill::Mean)
+        .unwrap();
     for column in 0..5 {
         let (hidden, kept): (Vec<usize>, Vec<usize>) =
             all.iter().partition(|&&row| hides(row, column));
