@@ -1,6 +1,7 @@
 """Threads, signals, fork and progress."""
 
 import multiprocessing
+import pickle
 import signal
 import sys
 import threading
@@ -41,3 +42,36 @@ def test_verbose_shows_progress(numbers, capsys):
     assert capsys.readouterr().err == ""
     shulin.RandomForestRegressor(12, verbose=1).fit(*numbers)
     assert capsys.readouterr().err.endswith("12 of 12 trees grown\n")
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "RandomForestRegressor",
+        "ExtraTreesClassifier",
+        "C45ForestClassifier",
+        "ID3ForestClassifier",
+        "ConditionalForestRegressor",
+    ],
+)
+@pytest.mark.parametrize("value", [np.nan, 0.0])
+def test_a_write_to_the_data_during_a_fit_gives_an_error_or_a_whole_model(name, value, monkeypatch):
+    random = np.random.default_rng(0)
+    X, y = random.normal(size=(4000, 4)), random.integers(2, size=4000)
+    X[::9, 0] = np.nan
+
+    def overwrite(done, _):
+        """This runs on the main thread while another grows the trees."""
+        if done:
+            X[:] = value
+
+    monkeypatch.setattr("shulin._base._progress_printer", lambda: overwrite)
+    forest = getattr(shulin, name)(200, verbose=1, n_jobs=1)
+    try:
+        forest.fit(X, y)
+    except shulin.DataError as error:
+        message = str(error)
+    else:
+        message = None
+        assert len(pickle.loads(pickle.dumps(forest))) == 200
+    assert message is None or "changed" in message or "differ" in message

@@ -161,6 +161,19 @@ impl Codes {
         (coded.width == 1).then(|| &self.by_column[coded.column_start..][..self.rows])
     }
 
+    /// A row's value as it was when the codes were made, if they keep the feature's values.
+    #[inline]
+    pub fn value(&self, row: usize, feature: usize) -> Option<f64> {
+        let coded = &self.features[feature];
+        (coded.width > 0 && !coded.values.is_empty()).then(|| {
+            // The last cell is followed by padding.
+            let cell = self.by_column[coded.column_start + row * coded.width..].first_chunk();
+            let code = cell.map_or(0, |&bytes| u32::from_le_bytes(bytes))
+                & u32::MAX >> (32 - 8 * coded.width);
+            if coded.has_gaps && code == GAP { f64::NAN } else { coded.values[code as usize] }
+        })
+    }
+
     fn transpose(&self, workers: &Workers) -> Result<MmapMut> {
         const TILE: usize = 64;
         let mut by_row = zeroed_pages(self.rows * self.row_bytes + READ_BYTES)?;

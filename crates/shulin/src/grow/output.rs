@@ -1,8 +1,10 @@
 //! What a node predicts, and the writing of nodes into a tree.
 
+use std::cmp::Ordering;
+
 use super::{Bud, Step, impurity_unit};
 use crate::data::{Bag, Task};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::options::Criterion;
 use crate::split::{Boundary, Found, Problem, Totals, median_and_deviation, threshold_between};
 use crate::stats::Test;
@@ -194,6 +196,11 @@ impl<'p> Output<'p> {
         let Problem { features, plan, .. } = self.problem;
         for (node, feature, rows, drawn) in self.unresolved.drain(..) {
             let values = rows.map(|row| features.value(row as usize, feature as usize));
+            // The rows were ranked in this order, so only a change to the table can undo it.
+            if values[0].partial_cmp(&values[1]) != Some(Ordering::Less) {
+                let remedy = "let no other thread write to it, or give a copy";
+                return Err(Error::data("the table changed during the fit", remedy));
+            }
             let threshold = threshold_between(values, drawn, plan.tidies_thresholds());
             self.builder.set_threshold(node, threshold);
         }

@@ -101,9 +101,13 @@ impl<'d> Divider<'d> {
                 self.branches.extend(rows.iter().map(|&row| by_code[codes[row as usize] as usize]));
             }
             None => {
-                let values =
-                    rows.iter().map(|&row| self.features.value(row as usize, split.feature));
-                self.branches.extend(values.map(branch_of));
+                // The split was found on the codes. The table's own cells may be the caller's, and if
+                // another thread changed those, a child could get every row for ever.
+                let value_of = |row: usize| {
+                    let coded = self.codes.value(row, split.feature);
+                    coded.unwrap_or_else(|| self.features.value(row, split.feature))
+                };
+                self.branches.extend(rows.iter().map(|&row| branch_of(value_of(row as usize))));
             }
         }
         &self.branches
