@@ -1,5 +1,6 @@
 """What all estimators share: data in, a native forest, and answers out."""
 
+import copy
 import json
 import sys
 from collections.abc import Callable
@@ -19,6 +20,19 @@ from ._native import Forest, Inspector
 
 # Below this many rows, asking joblib for its default costs more than threads could save.
 _FEW_ROWS = 64
+_FITTED_ATTRIBUTES = {
+    *("_forest", "_members", "_merged", "_pruning_record", "_class_order"),
+    *(
+        "n_features_in_",
+        "n_outputs_",
+        "feature_names_in_",
+        "classes_",
+        "n_classes_",
+        "tree_",
+        "tuning_",
+    ),
+    *("oob_score_", "oob_error_by_trees_", "oob_decision_function_", "oob_prediction_"),
+}
 
 
 class Training(NamedTuple):
@@ -58,6 +72,7 @@ class Estimator(MultiOutputMixin, BaseEstimator):
     _forest: Forest
     # For the estimators that, like scikit-learn's, have no such parameter.
     n_jobs: int | None = 1
+    random_state: Any
     n_features_in_: int
     n_outputs_: int
     feature_names_in_: Array
@@ -81,7 +96,7 @@ class Estimator(MultiOutputMixin, BaseEstimator):
         """
         forest = self._fitted()
         labels = [classes.dtype.str for classes in self._classes()]
-        notes = {"python": {"estimator": type(self).__name__, "labels": labels}}
+        notes = {"python": {"estimator": self._public_class().__name__, "labels": labels}}
         forest.save(path, json.dumps(notes), keep_responses, self._threads())
 
     def to_onnx(self, path: str | PathLike[str]) -> None:
@@ -210,7 +225,29 @@ class Estimator(MultiOutputMixin, BaseEstimator):
 
     @classmethod
     def _parameter_names(cls) -> list[str]:
-        return _PARAMETER_NAMES.get(cls) or _PARAMETER_NAMES.setdefault(cls, cls._get_param_names())
+        """Those of the class in this package: a subclass may fix some of them, and add others."""
+        if cls not in _PARAMETER_NAMES:
+            _PARAMETER_NAMES[cls] = cls._public_class()._get_param_names()
+        return _PARAMETER_NAMES[cls]
+
+    @classmethod
+    def _public_class(cls) -> "type[Estimator]":
+        """The estimator of this package that this one is, or derives from."""
+        return next(base for base in cls.__mro__ if base.__module__ == __package__)
+
+    def _unfitted_copy(self, **params: Any) -> Self:
+        """Unlike `clone`, this keeps the parameters that a subclass's constructor does not name."""
+        fitted = self._fitted_attributes()
+        twin = object.__new__(type(self))
+        twin.__dict__.update(
+            (name, value) for name, value in vars(self).items() if name not in fitted
+        )
+        twin.__dict__.update(copy.deepcopy({"random_state": self.random_state}) | params)
+        return twin
+
+    def _fitted_attributes(self) -> set[str]:
+        """The names of what a fit sets. A subclass's own attributes are not among them."""
+        return _FITTED_ATTRIBUTES & self.__dict__.keys()
 
     def _grow(self, training: Training, options: dict[str, Any], start: int | Forest = 0) -> Forest:
         on_progress = _progress_printer() if getattr(self, "verbose", 0) else None
@@ -235,7 +272,7 @@ class Estimator(MultiOutputMixin, BaseEstimator):
         classes: list[Array],
     ) -> None:
         """Sets every fitted attribute, and drops those of an earlier fit."""
-        for name in [name for name in self.__dict__ if name.endswith("_")]:
+        for name in self._fitted_attributes():
             del self.__dict__[name]
         self._forest = forest
         self.n_features_in_ = features

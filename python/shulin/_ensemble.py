@@ -20,7 +20,6 @@ class Ensemble(Inspected):
     _member: ClassVar[type[SingleTree]]
     n_estimators: int
     oob_score: Any
-    random_state: Any
     verbose: int
     warm_start: bool
     oob_score_: float
@@ -151,17 +150,6 @@ class Ensemble(Inspected):
             return forest
         options = options | {"trees": more, "seed": forest.seed}
         return self._grow(training, options, forest)
-
-    def _install(
-        self,
-        forest: Forest,
-        features: int,
-        names: list[str] | None,
-        outputs: int,
-        classes: list[Array],
-    ) -> None:
-        self.__dict__.pop("_members", None)
-        super()._install(forest, features, names, outputs, classes)
 
     def _adopt(self, forest: Forest, training: Training) -> None:
         if not callable(self.oob_score) and self.oob_score not in (True, False):

@@ -7,7 +7,6 @@ from typing import Any, Literal, Self, TypeVar
 import narwhals.stable.v2 as nw
 import numpy as np
 from narwhals.stable.v2.dependencies import is_pandas_dataframe
-from sklearn.base import clone
 from sklearn.utils import Bunch
 
 from . import _frames, _native, _options
@@ -27,7 +26,7 @@ def tune(forest: AnyForest, X: Any, y: Any, sample_weight: Any = None) -> AnyFor
     """
     if not isinstance(forest, Ensemble):
         raise OptionError(f"only forests are tuned, not {forest!r}\n  give one of shulin's")
-    tuned: AnyForest = clone(forest)
+    tuned = forest._unfitted_copy()
     training = tuned._read_training(X, y, sample_weight)
     options = _options.to_json(tuned._plan(training) | {"mtry": None, "min_leaf": None})
     best, text = _native.tune(training.data, training.targets, options, tuned._threads())
@@ -36,7 +35,7 @@ def tune(forest: AnyForest, X: Any, y: Any, sample_weight: Any = None) -> AnyFor
         {"max_features": own["mtry"], "min_samples_leaf": own["min_leaf"], "loss": own["loss"]}
         for own in record["trials"]
     ]
-    tuned.set_params(**{name: value for name, value in trials[0].items() if name != "loss"})
+    tuned._store({name: value for name, value in trials[0].items() if name != "loss"})
     tuned._adopt(best, training)
     tuned.tuning_ = Bunch(trials=trials, scores=record["scores"])
     return tuned

@@ -9,7 +9,6 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.base import clone
 from sklearn.utils import Bunch
 
 from ._base import Training
@@ -132,7 +131,7 @@ class SingleTree(Inspected):
     def cost_complexity_pruning_path(self, X: Any, y: Any, sample_weight: Any = None) -> Bunch:
         """`ccp_alphas` and the leaves' total `impurities`, from the unpruned tree to its root."""
         unpruned = {name: _UNPRUNED[name] for name in _UNPRUNED.keys() & self._parameter_names()}
-        whole = clone(self).set_params(**unpruned).fit(X, y, sample_weight)
+        whole = self._unfitted_copy(**unpruned).fit(X, y, sample_weight)
         alphas, impurities = whole._tree().collapses()
         return Bunch(ccp_alphas=np.array(alphas), impurities=np.array(impurities))
 

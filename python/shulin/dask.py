@@ -9,7 +9,7 @@ import pandas as pd
 from dask.base import is_dask_collection
 from dask.delayed import delayed
 from distributed import Client, progress
-from sklearn.base import clone, is_classifier
+from sklearn.base import is_classifier
 
 from ._base import Training
 from ._ensemble import Ensemble
@@ -44,7 +44,7 @@ def fit(
     if not isinstance(trees, int | np.integer) or trees < 1:
         raise OptionError("`n_estimators`: it is out of range\n  use 1 or more")
     seed = draw_seed(estimator.random_state)
-    template = clone(estimator).set_params(random_state=seed, verbose=0)
+    template = estimator._unfitted_copy(random_state=seed, verbose=0)
 
     if isinstance(X, dd.DataFrame):
         if estimator.oob_score:

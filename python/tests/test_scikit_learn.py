@@ -275,3 +275,37 @@ def test_meta_estimators_and_inspection(numbers, cars, tmp_path):
     assert by_type["grid_values"][0][by_type["average"].argmin()] == "Small"
     joblib.dump(fitted, tmp_path / "model")
     assert_array_equal(joblib.load(tmp_path / "model").predict(cars), fitted.predict(cars))
+
+
+class Shallow(shulin.RandomForestClassifier):
+    def __init__(self, alpha=3):
+        super().__init__(20, max_depth=2, random_state=0)
+        self.alpha = alpha
+
+    def fit(self, X, y):
+        self.mean_ = X.mean()
+        return super().fit(X, y)
+
+
+class Forwarding(shulin.DecisionTreeRegressor):
+    def __init__(self, **settings):
+        super().__init__(**settings)
+
+
+def test_a_subclass_keeps_what_it_passes_to_its_base(numbers, tmp_path):
+    X, signal = numbers
+    y = signal > 0
+    forest, plain = (
+        Shallow().fit(X, y),
+        shulin.RandomForestClassifier(20, max_depth=2, random_state=0),
+    )
+    expected = plain.fit(X, y).predict_proba(X)
+    forest.save(tmp_path / "m")
+    for same in forest, pickle.loads(pickle.dumps(forest)), shulin.load(tmp_path / "m"):
+        assert_array_equal(same.predict_proba(X), expected)
+    assert (forest.get_params(), forest.mean_, forest[0].max_depth) == ({"alpha": 3}, X.mean(), 2)
+    assert shulin.tune(Shallow(), X, y)[0].get_depth() <= 2
+
+    tree = Forwarding(max_depth=2).fit(X, signal)
+    assert tree.get_depth() == 2
+    assert len(tree.cost_complexity_pruning_path(X, signal).ccp_alphas) <= 4
