@@ -156,8 +156,12 @@ class Estimator(MultiOutputMixin, BaseEstimator):
         raise NotImplementedError
 
     def _classes(self) -> list[Array]:
-        """Each target's classes; empty for regression."""
+        """Each target's classes, in the model's order; empty for regression."""
         return []
+
+    def _by_class(self, values: Array) -> Array:
+        """Takes a last axis of the model's classes, over all targets, to those of `classes_`."""
+        return values
 
     def _read_targets(
         self, names: list[str], y: Array, classes: list[Array] | None
@@ -353,11 +357,15 @@ def _progress_printer() -> Callable[[int, int], None]:
 
 class Classifier(ClassifierMixin, Estimator):
     _task = "classification"
+    # scikit-learn's scorers need `classes_` sorted, and with only the classes that `y` had. Where
+    # the model has them otherwise, as it does if they are ordered, this holds its classes for each
+    # target, and the positions among all of those of the ones in `classes_`.
+    _class_order: tuple[list[Array], NDArray[np.intp]] | None = None
     classes_: Any
     n_classes_: Any
 
     def predict(self, X: Any) -> Array:
-        """The most probable class of each row; the first in `classes_` if several tie."""
+        """The most probable class of each row; the first in order if several tie."""
         forest, data, threads = self._read(X)
         return self._labels(forest.predict_classes(data, threads))
 
@@ -380,24 +388,39 @@ class Classifier(ClassifierMixin, Estimator):
         tags.classifier_tags.multi_label = self._takes_several_targets
         return tags
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(state)
+        # A pickle may be from when `classes_` had the order of an ordered target.
+        if "_forest" in state and "_class_order" not in state:
+            self._set_classes(self._classes())
+            if self._class_order is not None:
+                self.__dict__.pop("tree_", None)
+                if self.n_outputs_ == 1 and "oob_decision_function_" in state:
+                    self.oob_decision_function_ = self._by_class(state["oob_decision_function_"])
+
     def _classes(self) -> list[Array]:
+        if self._class_order is not None:
+            return self._class_order[0]
         return [self.classes_] if self.n_outputs_ == 1 else list(self.classes_)
+
+    def _by_class(self, values: Array) -> Array:
+        return values if self._class_order is None else values[..., self._class_order[1]]
 
     def _labels(self, positions: Array) -> Array:
         if self.n_outputs_ == 1:
-            labels: Array = self.classes_[positions]
+            labels: Array = self._classes()[0][positions]
             return labels
         columns = positions.reshape(-1, self.n_outputs_).T
-        labels_by_target = list(map(np.take, self.classes_, columns))
+        labels_by_target = list(map(np.take, self._classes(), columns))
         # Stacking would turn numbers into text beside a target of text.
         is_mixed = len({labels.dtype.kind for labels in labels_by_target}) > 1
         return np.stack(labels_by_target, axis=1, dtype=object if is_mixed else None)
 
     def _per_target(self, values: Array) -> list[Array]:
+        values = self._by_class(values.reshape(-1, sum(map(len, self._classes()))))
         if self.n_outputs_ == 1:
-            return [values.reshape(-1, self.n_classes_)]
-        ends = np.cumsum(self.n_classes_)
-        return np.split(values.reshape(-1, ends[-1]), ends[:-1], axis=1)
+            return [values]
+        return np.split(values, np.cumsum(self.n_classes_)[:-1], axis=1)
 
     def _read_targets(
         self, names: list[str], y: Array, classes: list[Array] | None
@@ -414,8 +437,20 @@ class Classifier(ClassifierMixin, Estimator):
         classes: list[Array],
     ) -> None:
         super()._install(forest, features, names, outputs, classes)
-        self.classes_ = classes[0] if outputs == 1 else classes
-        self.n_classes_ = len(classes[0]) if outputs == 1 else list(map(len, classes))
+        self._set_classes(classes)
+
+    def _set_classes(self, classes: list[Array]) -> None:
+        """From each target's classes in the model's order."""
+        shown, positions, start = [], [], 0
+        for labels, absent in zip(classes, self._forest.absent_classes, strict=True):
+            order = [at for at in np.argsort(labels, kind="stable").tolist() if at not in absent]
+            shown.append(labels[order])
+            positions += [start + at for at in order]
+            start += len(labels)
+        is_same = positions == list(range(start))
+        self._class_order = None if is_same else (classes, np.array(positions))
+        self.classes_ = shown[0] if len(shown) == 1 else shown
+        self.n_classes_ = len(shown[0]) if len(shown) == 1 else list(map(len, shown))
 
 
 class Regressor(RegressorMixin, Estimator):

@@ -2,15 +2,12 @@
 
 from typing import Any
 
-import narwhals.stable.v2 as nw
-import numpy as np
-from narwhals.stable.v2.dependencies import is_into_series
-
 from ._base import Classifier, Estimator, Regressor
 from ._data import Array, Column
 from ._ensemble import ForestClassifier, ForestRegressor
 from ._single import SingleTree
 from ._survival import SurvivalEnsemble, SurvivalModel
+from ._targets import declared_order
 
 
 class Conditional(Estimator):
@@ -29,25 +26,17 @@ class ConditionalClassifier(Conditional, Classifier):
         classes: list[Array] | None,
         targets: list[str] | None,
     ) -> tuple[list[Column], list[str], Array, list[Array]]:
-        order = _declared_order(y)
+        order = declared_order(y)
         if order is None:
             return super()._read_answers(y, rows, features, classes, targets)
         columns, *rest = super()._read_answers(y, rows, features, classes or [order], targets)
         return [columns[0]._replace(kind="ordered")], *rest  # type: ignore[return-value]
 
 
-def _declared_order(y: Any) -> Array | None:
-    if getattr(getattr(y, "dtype", None), "ordered", False):
-        return np.asarray(y.dtype.categories)
-    if is_into_series(y) and nw.is_ordered_categorical(own := nw.from_native(y, series_only=True)):
-        return np.array(own.cat.get_categories().to_list(), dtype=object)
-    return None
-
-
 class ConditionalTreeClassifier(ConditionalClassifier, SingleTree):
     """A conditional inference tree for classes, as party's `ctree` grows it.
 
-    An ordered categorical `y` is an ordinal response, and `classes_` is then in its order.
+    An ordered categorical `y` is an ordinal response. `classes_` is sorted all the same.
 
     alpha, correction
         A node is split only if a p-value, corrected for the number of tests, is below `alpha`.

@@ -130,10 +130,13 @@ class Ensemble(Inspected):
     def _wrap(self, tree: Forest) -> SingleTree:
         member = self._new_member()
         names = tree.feature_names if "feature_names_in_" in self.__dict__ else None
-        positions = [np.arange(len(classes), dtype=float) for classes in self._classes()]
-        member._install(tree, self.n_features_in_, names, self.n_outputs_, positions)
+        member._install(tree, self.n_features_in_, names, self.n_outputs_, self._class_positions())
         member._in_forest = True
         return member
+
+    def _class_positions(self) -> list[Array]:
+        """For each target, where each of the model's classes is in `classes_`."""
+        return []
 
     def _grow_more(self, forest: Forest, training: Training, options: dict[str, Any]) -> Forest:
         more = self.n_estimators - forest.trees
@@ -189,18 +192,32 @@ class ForestClassifier(Classifier, Ensemble):
 
         Fit with `oob_score=True`, or call `calibrate`.
         """
-        return self._inspector().sets(self._read(X)[1], level).reshape(-1, len(self.classes_))
+        sets: NDArray[np.bool_] = self._per_target(self._inspector().sets(self._read(X)[1], level))[
+            0
+        ]
+        return sets
+
+    def _class_positions(self) -> list[Array]:
+        shown = [self.classes_] if self.n_outputs_ == 1 else self.classes_
+        return [found.astype(float) for found in map(np.searchsorted, shown, self._classes())]
 
     def _keep_out_of_bag(self, values: Array, training: Training) -> tuple[Array, Array, Any]:
-        widths = list(map(len, training.classes))
-        shares = padded(values.reshape(len(training.y), -1), widths)
-        columns = {column.name: column.values for column in training.data.columns}
-        truth = np.hstack([columns[name] for name in training.targets])
-        if self.n_outputs_ == 1:
-            self.oob_decision_function_ = shares[:, 0]
-            return truth[:, 0], shares[:, 0].argmax(axis=1), _share_all_right
-        self.oob_decision_function_ = shares.transpose(0, 2, 1)
-        return truth, shares.argmax(axis=2), _share_all_right
+        values = values.reshape(len(training.y), -1)
+        shown = padded(self._by_class(values), np.ravel(self.n_classes_).tolist())
+        self.oob_decision_function_ = (
+            shown[:, 0] if self.n_outputs_ == 1 else shown.transpose(0, 2, 1)
+        )
+        columns = {column.name: column.values.ravel() for column in training.data.columns}
+        truth = [columns[name] for name in training.targets]
+        predicted = padded(values, list(map(len, training.classes))).argmax(axis=2).T
+
+        def as_positions(by_target: Any) -> Array:
+            found = np.stack(list(map(np.take, self._class_positions(), by_target)), axis=1).astype(
+                np.intp
+            )
+            return found[:, 0] if self.n_outputs_ == 1 else found
+
+        return as_positions(truth), as_positions(predicted), _share_all_right
 
 
 def _share_all_right(truth: Array, predicted: Array, weights: Array) -> float:

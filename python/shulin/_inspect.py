@@ -129,7 +129,7 @@ class Inspected(Estimator):
             found["names"],
             means,
             errors,
-            by_class if by_class.size else None,
+            self._by_class(by_class) if by_class.size else None,
             of_rows.reshape(-1, len(means)) if by_row else None,
             p_values if n_refits else None,
             found["correlations"],
@@ -269,7 +269,8 @@ class Inspected(Estimator):
         return self._read(X)[1], self._feature_names(features), most, _count("sample", sample)
 
     def _by_output(self, values: Floats) -> Floats:
-        return values[..., 0] if values.shape[-1] == 1 and not self._classes() else values
+        is_one_number = values.shape[-1] == 1 and not self._classes()
+        return values[..., 0] if is_one_number else self._by_class(values)
 
     def _feature_names(self, features: Iterable[Feature]) -> list[str]:
         names = self._fitted().feature_names

@@ -56,6 +56,9 @@ def load(path: str | PathLike[str]) -> Any:
     params = to_params(options, model["plan"], by_text) | {
         "splitter": "random" if is_extra else "best"
     }
+    if params["monotonic_cst"] and classes and classes[0][0] > classes[0][-1]:
+        # A constraint is on the chance of the second class, and sorting swaps the two.
+        params["monotonic_cst"] = {name: -sign for name, sign in params["monotonic_cst"].items()}
     fitted = estimator(
         **{name: params[name] for name in estimator._parameter_names() if name in params}
     )

@@ -67,8 +67,8 @@ class SingleTree(Inspected):
     def tree_(self) -> TreeStructure:
         """The nodes, as arrays."""
         forest = self._fitted()
-        widths = list(map(len, self._classes())) or [1] * self.n_outputs_
-        return TreeStructure(forest, self.n_features_in_, widths)
+        widths = np.ravel(getattr(self, "n_classes_", [1] * self.n_outputs_)).tolist()
+        return TreeStructure(forest, self.n_features_in_, widths, self._by_class)
 
     @property
     def pruning_(self) -> dict[str, Any] | None:

@@ -1,12 +1,13 @@
 """A fitted tree as arrays."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from ._data import Data, from_matrix
+from ._data import Array, Data, from_matrix
 from ._native import Forest
 
 
@@ -31,7 +32,9 @@ class TreeStructure:
     weighted_n_node_samples: NDArray[np.float64]
     value: NDArray[np.float64]
 
-    def __init__(self, forest: Forest, features: int, widths: list[int]) -> None:
+    def __init__(
+        self, forest: Forest, features: int, widths: list[int], by_class: Callable[[Array], Array]
+    ) -> None:
         self.__dict__.update(forest.node_arrays(0))
         self.node_count, self.n_leaves, self.max_depth = forest.sizes()[0]
         self._forest = forest
@@ -39,7 +42,7 @@ class TreeStructure:
         self.n_outputs = len(widths)
         self.n_classes = np.array(widths, dtype=np.intp)
         self.max_n_classes = max(widths)
-        self.value = padded(self.value.reshape(self.node_count, -1), widths)
+        self.value = padded(by_class(self.value.reshape(self.node_count, -1)), widths)
         for array in self.__dict__.values():
             if isinstance(array, np.ndarray):
                 array.flags.writeable = False

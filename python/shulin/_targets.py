@@ -87,6 +87,20 @@ def find_classes(labels: Array) -> Array:
     return classes
 
 
+def declared_order(y: Any) -> Array | None:
+    """The classes of one ordered categorical target, from lowest to highest."""
+    if is_frame(y) and len(names := column_names(y)) == 1:
+        y = y[names[0]]
+    if getattr(getattr(y, "dtype", None), "ordered", False):
+        return np.asarray(y.dtype.categories)
+    if is_into_series(y) and nw.is_ordered_categorical(
+        series := nw.from_native(y, series_only=True)
+    ):
+        levels = series.cat.get_categories().to_numpy()
+        return levels if levels.dtype.kind in "biuf" else levels.astype(object)
+    return None
+
+
 def class_column(name: str, labels: Array, classes: Array) -> Column:
     if labels.dtype == object or labels.dtype.kind != classes.dtype.kind:
         positions = {label: position for position, label in enumerate(classes.tolist())}

@@ -31,6 +31,9 @@ def answers(model, cars):
         found["intervals"] = model.predict_interval(X, 0.8)
     if hasattr(model, "predict_set"):
         found["sets"] = model.predict_set(X, 0.8)
+    if (order := getattr(model, "_class_order", None)) is not None:
+        # The answers are stored in the model's own order of the classes.
+        found |= {name: found[name][:, order[1].argsort()] for name in ("values", "sets")}
     return {name: np.asarray(own, float)[::6] for name, own in found.items()}
 
 

@@ -10,6 +10,8 @@ import pytest
 from conftest import ROOT
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import clone
+from sklearn.exceptions import DataConversionWarning
+from sklearn.metrics import get_scorer
 from sklearn.model_selection import cross_val_score
 
 import shulin
@@ -42,9 +44,10 @@ def test_an_ordered_target_is_ordinal_as_in_party():
     for target in (y, y.array, pl.Series(y.astype(str)).cast(pl.Enum(list(y.dtype.categories)))):
         forest = shulin.ConditionalForestClassifier(oob_score=True)
         forest.fit_on_samples(X, target, file["in_bag"])
-        assert forest.classes_.tolist() == ["Never", "Within a Year", "Over a Year"]
-        assert_allclose(forest.predict_proba(X), file["all_trees"]["probability"], atol=1e-9)
-        assert_allclose(forest.oob_decision_function_, file["oob"]["probability"], atol=1e-9)
+        assert forest.classes_.tolist() == ["Never", "Over a Year", "Within a Year"]
+        found = {"all_trees": forest.predict_proba(X), "oob": forest.oob_decision_function_}
+        for scope, shares in found.items():
+            assert_allclose(shares[:, [0, 2, 1]], file[scope]["probability"], atol=1e-9)
 
 
 def test_curves_and_weights_are_partys(patients):
@@ -171,3 +174,52 @@ def test_the_commands_event_codes_do_not_apply_to_y(codes, command, tmp_path):
     expected = command(*line.split(), codes[1])["oob"]["brier"]
     model, y = shulin.load(tmp_path / "m"), shulin.survival_target(time, event)
     assert_allclose(model.brier_score(table, y, oob=True).brier, expected)
+
+
+ORDER = ["low", "mid", "high"]
+
+
+@pytest.fixture
+def graded(numbers):
+    X = pd.DataFrame(numbers[0]).add_prefix("x")
+    return X, pd.cut(X["x0"] + X["x1"] / 4, [-9, -0.5, 0.5, 9], labels=ORDER).rename("grade")
+
+
+@pytest.mark.parametrize("source", ["fit", "unused level", "pickle", "command"])
+def test_ordered_classes_come_out_sorted(source, graded, command, tmp_path):
+    X, y = graded
+    forest = shulin.ConditionalForestClassifier(40, oob_score=True)
+    if source == "command":
+        X.assign(grade=y).to_csv(tmp_path / "d.csv", index=False)
+        command(*["train", "d.csv", "--target", "grade", "--trees", "40", "--ordered", "grade=low<mid<high", "-o", "m"])
+        forest = shulin.load(tmp_path / "m")
+    else:
+        forest.fit(X, y.cat.add_categories("extreme") if source == "unused level" else y)
+        out_of_bag = forest.classes_[forest.oob_decision_function_.argmax(axis=1)]
+        assert np.mean(out_of_bag == y) == pytest.approx(forest.oob_score_)
+    if source == "pickle":
+        forest = pickle.loads(pickle.dumps(forest))
+    chances = forest.predict_proba(X)
+    assert list(forest.classes_) == ["high", "low", "mid"]
+    assert get_scorer("roc_auc_ovr")(forest, X, np.asarray(y)) > 0.97
+    assert_array_equal(forest.classes_[chances.argmax(axis=1)], forest.predict(X))
+    assert_allclose(np.mean([tree.predict_proba(X) for tree in forest], axis=0), chances)
+    assert_allclose(np.mean([tree.tree_.predict(X.to_numpy()) for tree in forest], axis=0), chances)
+    explained = forest.explain(X)
+    assert_allclose(explained["values"].sum(axis=1) + explained["base_values"], chances, atol=1e-12)
+    assert forest.predict_set(X)[np.arange(len(X)), chances.argmax(axis=1)].all()
+    assert forest.effect(X, "x0").average[[-1, 0]].argmax(axis=1).tolist() == [0, 1]
+
+
+def test_the_declared_order_stays_inside_the_model(graded):
+    X, y = graded
+
+    def chances(y):
+        return shulin.ConditionalForestClassifier(9).fit(X, y).predict_proba(X)
+
+    ordinal = chances(y.cat.rename_categories(range(3)))[:, [2, 0, 1]]
+    assert_array_equal(chances(y), ordinal)
+    assert_array_equal(chances(pl.Series(list(y), dtype=pl.Enum(ORDER))), ordinal)
+    with pytest.warns(DataConversionWarning):
+        assert_array_equal(chances(y.to_frame()), ordinal)
+    assert not np.allclose(chances(y.astype(str)), ordinal)

@@ -1,5 +1,6 @@
 //! A fitted forest. Arrays come back flat, and Python gives them their shape.
 
+use std::ops::Range;
 use std::path::PathBuf;
 
 use numpy::{IntoPyArray, PyArray1};
@@ -7,7 +8,7 @@ use pyo3::exceptions::PyIndexError;
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyDict};
 use serde_json::{Map, Value, json};
-use shulin::{Field, ForestBuilder, NameIndex, Options, Runtime, Scope, Table, Target, Task};
+use shulin::{Field, ForestBuilder, Kind, NameIndex, Options, Runtime, Scope, Table, Target, Task};
 use shulin_io::{Conventions, Model};
 
 use crate::data::Data;
@@ -225,6 +226,19 @@ impl Forest {
     #[getter]
     fn weight_name(&self) -> Option<&str> {
         self.forest.options().weight.as_deref()
+    }
+
+    /// For each target, the positions of the ordered classes that were declared and that no row had.
+    #[getter]
+    fn absent_classes(&self) -> Vec<Vec<usize>> {
+        let (schema, shares) = (self.forest.schema(), &self.forest.origin().baseline);
+        let absent = |(target, span): (&Field, Range<usize>)| {
+            let is_ordered = matches!(target.kind, Kind::Ordered(_));
+            (0..span.len())
+                .filter(|class| is_ordered && shares[span.start + class] == 0.0)
+                .collect()
+        };
+        schema.targets().iter().zip(schema.spans()).map(absent).collect()
     }
 
     /// Whether its samples can be drawn again, and leave some rows out.
