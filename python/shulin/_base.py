@@ -291,8 +291,7 @@ class Estimator(MultiOutputMixin, BaseEstimator):
         names = _frames.column_names(X) if _frames.is_frame(X) else []
         is_named = any(isinstance(name, str) for name in names)
         if is_named and expects_names:
-            positions = forest.find_features([str(name) for name in names])
-            data = _frames.from_frame(X, positions, forest.feature_names)
+            data = _frames.from_frame(X, self._feature_positions(X), forest.feature_names)
         elif names:
             self._check_positions(len(names), is_named, expects_names)
             data = _frames.from_frame(X, list(range(len(names))), forest.feature_names)
@@ -302,6 +301,13 @@ class Estimator(MultiOutputMixin, BaseEstimator):
         if markers := forest.missing_numbers:
             data = with_gaps_at(data, markers)
         return forest, data, self._threads(data.shape[0])
+
+    def _feature_positions(self, X: Any) -> list[int]:
+        """For each of the model's features, its column of `X`."""
+        names = _frames.column_names(X) if _frames.is_frame(X) else []
+        if "feature_names_in_" in self.__dict__ and any(isinstance(name, str) for name in names):
+            return self._fitted().find_features([str(name) for name in names])
+        return list(range(self.n_features_in_))
 
     def _read_labelled(self, X: Any, y: Any, sample_weight: Any) -> Data:
         """Rows with their targets and weights, under the names that the forest knows."""

@@ -5,6 +5,7 @@ from typing import Any
 import narwhals.stable.v2 as nw
 import numpy as np
 from narwhals.stable.v2.dependencies import is_into_dataframe, is_pandas_dataframe
+from scipy import sparse
 
 from ._data import Array, Column, Data, Kind, level_column, number_column, readable, seconds
 from ._errors import DataError
@@ -39,6 +40,17 @@ def from_frame(X: Any, positions: list[int], names: list[str]) -> Data:
         return Data(readable(X.to_numpy()), None, names, [])
     series = (column for _, column in X.items())
     return Data(None, None, None, list(map(_pandas_column, names, series)))
+
+
+def cells(X: Any, positions: list[int]) -> Array:
+    """A copy of some columns of a table or matrix as they were given, in one dense array."""
+    if is_pandas_dataframe(X):
+        return np.array(X.iloc[:, positions])
+    if is_frame(X):
+        columns = [nw.from_native(X, eager_only=True)[:, at].to_numpy() for at in positions]
+        are_numbers = all(column.dtype.kind in "fiu" for column in columns)
+        return np.stack(columns, axis=1, dtype=None if are_numbers else object)
+    return np.array(X.toarray() if sparse.issparse(X) else X)[:, positions]
 
 
 def _is_plain_number(dtype: Any) -> bool:

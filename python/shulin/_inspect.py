@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.utils import Bunch
 
-from . import _native
+from . import _frames, _native
 from ._base import Estimator
 from ._data import Data, label_text, sparse_rows
 from ._errors import DataError, OptionError
@@ -61,7 +61,9 @@ class Importance:
 
 
 class Inspected(Estimator):
-    """Features are given by name or by position. With `oob`, `X` must be the training data."""
+    """Features are given by name or by their position in `X`, and results by feature are in the
+    order that `X` has them. With `oob`, `X` must be the training data.
+    """
 
     def report(
         self,
@@ -111,7 +113,7 @@ class Inspected(Estimator):
         permuted only among rows that are alike in the features related to it: those for which
         1 - p is above `threshold`. `loss` may be `"brier"`. `n_refits` gives p-values.
         """
-        named = [(str(name), self._feature_names(own)) for name, own in (groups or {}).items()]
+        named = [(str(name), self._feature_names(X, own)) for name, own in (groups or {}).items()]
         repeats = None if n_repeats is None else _count("n_repeats", n_repeats)
         settings = ImportanceSettings(
             not held_out, bool(conditional), threshold, loss, named, bool(by_row), repeats,
@@ -125,13 +127,21 @@ class Inspected(Estimator):
         found = json.loads(record)
         keys = "means", "standard_errors", "by_class", "p_values"
         means, errors, by_class, p_values = (np.array(found[key], float) for key in keys)
+        # A group stands where its first member does.
+        column_of = dict(zip(self._fitted().feature_names, self._feature_positions(X), strict=True))
+        column_of |= {
+            name: min(column_of.get(member, 0) for member in members)
+            for name, members in named
+            if members
+        }
+        order = np.argsort([column_of[name] for name in found["names"]], kind="stable")
         return Importance(
-            found["names"],
-            means,
-            errors,
-            self._by_class(by_class) if by_class.size else None,
-            of_rows.reshape(-1, len(means)) if by_row else None,
-            p_values if n_refits else None,
+            [found["names"][at] for at in order],
+            means[order],
+            errors[order],
+            self._by_class(by_class[order]) if by_class.size else None,
+            of_rows.reshape(-1, len(means))[:, order] if by_row else None,
+            p_values[order] if n_refits else None,
             found["correlations"],
             text,
             svg,
@@ -185,7 +195,7 @@ class Inspected(Estimator):
         texts = [] if labels is None else list(map(label_text, np.asarray(labels).ravel()))
         if labels is not None and len(texts) != data.shape[0]:
             raise DataError(f"`labels` must have a value for each of the {data.shape[0]} rows")
-        count, names = _count("n_components", n_components), self._feature_names(pairs)
+        count, names = _count("n_components", n_components), self._feature_names(X, pairs)
         data = data._replace(names=self._fitted().feature_names) if data.names is None else data
         write_picture(self._inspector().map(data, oob, count, names, texts), path)
 
@@ -196,18 +206,17 @@ class Inspected(Estimator):
 
     def shap_values(self, X: Any) -> Floats:
         """Exact SHAP values: rows by features, and for classes or several targets by those too."""
-        values: Floats = self.explain(X)["values"]
-        return values
+        return self._shap_values(X)[0]
 
     def explain(self, X: Any) -> dict[str, Any]:
-        """`values`, `base_values` and `feature_names`, as `shap.Explanation` takes them."""
-        data = self._read(X)[1]
-        values, base = self._inspector().explain(data)
-        rows = data.shape[0]
+        """`values`, `base_values`, `data` and `feature_names`, as `shap.Explanation` takes them."""
+        values, base = self._shap_values(X)
+        columns = sorted(zip(self._feature_positions(X), self._fitted().feature_names, strict=True))
         return {
-            "values": self._by_output(values.reshape(rows, self.n_features_in_, len(base))),
-            "base_values": self._by_output(np.tile(base, (rows, 1))),
-            "feature_names": self._fitted().feature_names,
+            "values": values,
+            "base_values": self._by_output(np.tile(base, (len(values), 1))),
+            "data": _frames.cells(X, [position for position, _ in columns]),
+            "feature_names": [name for _, name in columns],
         }
 
     def effect(
@@ -266,18 +275,27 @@ class Inspected(Estimator):
         self, X: Any, features: Iterable[Feature], points: int | None, sample: int
     ) -> tuple[Data, list[str], int | None, int]:
         most = None if points is None else _count("points", points)
-        return self._read(X)[1], self._feature_names(features), most, _count("sample", sample)
+        return self._read(X)[1], self._feature_names(X, features), most, _count("sample", sample)
+
+    def _shap_values(self, X: Any) -> tuple[Floats, Floats]:
+        """The values, and what they are added to."""
+        data, positions = self._read(X)[1], self._feature_positions(X)
+        values, base = self._inspector().explain(data)
+        values = values.reshape(data.shape[0], len(positions), len(base))
+        if positions != sorted(positions):
+            values = values[:, np.argsort(positions)]
+        return self._by_output(values), base
 
     def _by_output(self, values: Floats) -> Floats:
         is_one_number = values.shape[-1] == 1 and not self._classes()
         return values[..., 0] if is_one_number else self._by_class(values)
 
-    def _feature_names(self, features: Iterable[Feature]) -> list[str]:
-        names = self._fitted().feature_names
+    def _feature_names(self, X: Any, features: Iterable[Feature]) -> list[str]:
+        names = dict(zip(self._feature_positions(X), self._fitted().feature_names, strict=True))
         given = [features] if isinstance(features, str) else list(features)
-        if wrong := [at for at in given if not isinstance(at, str) and at not in range(len(names))]:
+        if wrong := [at for at in given if not isinstance(at, str) and at not in names]:
             raise OptionError(f"there is no feature {wrong[0]!r}\n  use a name, or a position")
-        return [own if isinstance(own, str) else names[own] for own in given]
+        return [feature if isinstance(feature, str) else names[feature] for feature in given]
 
     def _inspector(self) -> Inspector:
         return Inspector(self._fitted(), self._threads())

@@ -194,3 +194,21 @@ def test_the_out_of_bag_score_is_weighted_as_the_commands(
     )
     expected = command(*line.split())["oob"][score]
     assert forest.fit(X, y, weights).oob_score_ == pytest.approx(expected, rel=1e-9)
+
+
+@pytest.mark.parametrize("convert", [lambda frame: frame, pl.from_pandas, pa.Table.from_pandas])
+def test_results_by_feature_follow_the_columns_that_were_given(convert, cars):
+    X, y = cars[["Mileage", "Type", "Country"]], cars["Price"]
+    forest = shulin.RandomForestRegressor(30, random_state=0).fit(X, y)
+    names, order = ["Country", "Mileage", "Type"], [2, 0, 1]
+    moved = convert(cars[["Country", "Price", "Mileage", "Type"]])
+    explained = forest.explain(moved)
+    assert explained["feature_names"] == names
+    assert_array_equal(explained["data"][:, 1].astype(float), X["Mileage"])
+    assert_array_equal(explained["data"][:, 2], X["Type"])
+    assert_array_equal(explained["values"], forest.shap_values(X)[:, order])
+    assert_array_equal(forest.shap_values(moved), explained["values"])
+    found, expected = forest.oob_importance(moved, y), forest.oob_importance(X, y)
+    assert found.feature_names == names
+    assert_array_equal(found.importances_mean, expected.importances_mean[order])
+    assert_array_equal(forest.effect(moved, 2).average, forest.effect(X, "Mileage").average)

@@ -191,7 +191,20 @@ def test_ordered_classes_come_out_sorted(source, graded, command, tmp_path):
     forest = shulin.ConditionalForestClassifier(40, oob_score=True)
     if source == "command":
         X.assign(grade=y).to_csv(tmp_path / "d.csv", index=False)
-        command(*["train", "d.csv", "--target", "grade", "--trees", "40", "--ordered", "grade=low<mid<high", "-o", "m"])
+        command(
+            *[
+                "train",
+                "d.csv",
+                "--target",
+                "grade",
+                "--trees",
+                "40",
+                "--ordered",
+                "grade=low<mid<high",
+                "-o",
+                "m",
+            ]
+        )
         forest = shulin.load(tmp_path / "m")
     else:
         forest.fit(X, y.cat.add_categories("extreme") if source == "unused level" else y)
