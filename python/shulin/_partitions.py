@@ -11,6 +11,7 @@ from distributed import Client
 from sklearn.base import is_classifier
 
 from ._base import Training
+from ._conditional import ConditionalClassifier
 from ._data import Array
 from ._ensemble import Ensemble
 from ._errors import DataError, OptionError
@@ -34,12 +35,12 @@ class Layout:
     def read(self, part: pd.DataFrame, estimator: Ensemble) -> Training:
         # Rows arrive in any order, and their order decides which are drawn.
         part = part.sort_values(self.shuffle_key, kind="stable")
-        X = part[self.features].assign(
+        part = part.assign(
             **{name: _recode(part[name], dtype) for name, dtype in self.levels.items()}
         )
         y = part[self.targets[0] if len(self.targets) == 1 else self.targets]
         weights = part[self.weights[0]] if self.weights else None
-        return estimator._read_training(X, y, weights, self.classes)
+        return estimator._read_training(part[self.features], y, weights, self.classes)
 
 
 def deal(
@@ -58,10 +59,18 @@ def deal(
     nominal = [name for name in features if _has_levels(table.dtypes[name])]
     labelled = targets if is_classifier(estimator) else []
 
+    is_ordinal = isinstance(estimator, ConditionalClassifier)
+    ordinal = [
+        name for name in labelled if is_ordinal and getattr(table.dtypes[name], "ordered", False)
+    ]
+    nominal += ordinal
+
     tasks = [delayed(_survey)(part, nominal, labelled) for part in table.to_delayed()]
     sizes, dtypes, labels = zip(*client.gather(client.compute(tasks)), strict=True)
     levels = {name: _agree(name, [own[name] for own in dtypes]) for name in nominal}
     classes = [find_classes(np.concatenate([own[name] for own in labels])) for name in labelled]
+    if ordinal:
+        classes = [np.asarray(levels[name].categories) for name in ordinal]
     count = max(1, min(table.npartitions, sum(sizes) // _FEWEST_ROWS))
     if estimator.n_estimators < count:
         raise OptionError(

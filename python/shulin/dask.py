@@ -1,5 +1,6 @@
 """Forests on a Dask cluster. Needs the extra `shulin[dask]`."""
 
+import copy
 import warnings
 from typing import Any, TypeVar
 
@@ -17,6 +18,7 @@ from ._errors import DataError, OptionError, warn_of
 from ._native import Forest
 from ._options import draw_seed
 from ._partitions import Layout, deal
+from ._survival import SurvivalModel
 
 __all__ = ["fit", "predict", "predict_proba"]
 
@@ -47,6 +49,11 @@ def fit(
     template = estimator._unfitted_copy(random_state=seed, verbose=0)
 
     if isinstance(X, dd.DataFrame):
+        if isinstance(estimator, SurvivalModel):
+            raise OptionError(
+                "a survival forest needs all rows for its curves, so it cannot grow on partitions\n"
+                "  call X.compute(), and fit on data that each worker can hold"
+            )
         if estimator.oob_score:
             raise OptionError(
                 "`oob_score` needs data that fits on one worker\n  score held-out rows"
@@ -115,7 +122,9 @@ def _merge(tasks: list[Any], client: Client, verbose: int) -> Forest:
 
 def _map_partitions(function: Any, estimator: Any, X: dd.DataFrame) -> Any:
     meta = function(X._meta, estimator)
-    return X.map_partitions(function, delayed(estimator, traverse=False), meta=meta)
+    # The caller may fit the estimator again before the result is computed. That replaces its
+    # attributes and changes none of them, so a shallow copy keeps today's model.
+    return X.map_partitions(function, delayed(copy.copy(estimator), traverse=False), meta=meta)
 
 
 def _predict(part: pd.DataFrame, estimator: Any) -> Any:

@@ -139,9 +139,35 @@ def test_what_cannot_be_spread_is_refused(client):
     for estimator, y, message in [
         (shulin.DecisionTreeClassifier(), "kind", "only a forest"),
         (shulin.RandomForestClassifier(oob_score=True), "kind", "oob_score"),
+        (shulin.RandomSurvivalForest(), ["amount", "x"], "cannot grow on partitions"),
         (shulin.RandomForestClassifier(3), "kind", "partitions unused"),
         (shulin.RandomForestClassifier(), "sort", "must name columns"),
         (shulin.RandomForestClassifier(max_depth=0), "kind", "max_depth"),
     ]:
         with pytest.raises(shulin.ShulinError, match=message):
             shulin.dask.fit(estimator, parts, y, client=client)
+
+
+@pytest.mark.parametrize("partitioned", [False, True])
+def test_an_ordered_target_keeps_its_order(client, command, tmp_path, partitioned):
+    table, order = sorted_table(0).drop(columns="amount"), ["low", "rare", "high"]
+    table["kind"] = pd.Categorical(table["kind"], order, ordered=True)
+    X, y = table[["x", "place"]], table["kind"]
+    given = (dd.from_pandas(table, npartitions=3), "kind") if partitioned else (X, y)
+    forest = shulin.dask.fit(shulin.ConditionalForestClassifier(9), *given, client=client)
+    assert list(forest.classes_) == sorted(order)
+    assert forest.score(X, y) > 0.9
+    forest.save(tmp_path / "m")
+    assert command("show", "m")["columns"][-1]["levels"] == order
+
+
+def test_a_lazy_prediction_is_of_the_model_as_it_was(client):
+    table = sorted_table(0)
+    X, y = table[["x", "place"]], table["amount"]
+    forest = shulin.RandomForestRegressor(5, random_state=0).fit(X, y)
+    expected, lazy = (
+        forest.predict(X),
+        shulin.dask.predict(forest, dd.from_pandas(X, npartitions=2)),
+    )
+    forest.fit(X, -y)
+    assert_array_equal(client.compute(lazy).result(), expected)
