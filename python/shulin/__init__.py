@@ -23,6 +23,7 @@ from ._errors import (
     OutOfBagWarning,
     ShulinError,
     ShulinWarning,
+    TooLargeError,
     UnseenLevelWarning,
 )
 from ._forests import (
@@ -82,6 +83,7 @@ __all__ = [
     "ShulinWarning",
     "Steps",
     "SurvivalTree",
+    "TooLargeError",
     "UnseenLevelWarning",
     "UnsupervisedForest",
     "__version__",

@@ -57,6 +57,10 @@ class DataError(ShulinError):
     """The data cannot be used as asked."""
 
 
+class TooLargeError(DataError, MemoryError):
+    """There is not enough memory for the work, or its result would pass a limit on its size."""
+
+
 class OptionError(ShulinError, TypeError):
     """A parameter has an impossible value or type."""
 
@@ -86,7 +90,9 @@ def _respell(text: str) -> str:
 
 
 def make_error(name: str, text: str) -> ShulinError:
-    classes = {error.__name__: error for error in (DataError, OptionError, ModelError)}
+    classes = {
+        error.__name__: error for error in (DataError, TooLargeError, OptionError, ModelError)
+    }
     return classes[name](_respell(text))
 
 

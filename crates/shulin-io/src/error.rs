@@ -88,7 +88,9 @@ impl From<shulin::Error> for Error {
         let problem = error
             .option
             .map_or_else(|| error.problem.clone(), |name| format!("`{name}`: {}", error.problem));
-        Self { column: error.column.map(Into::into), ..Self::new(problem, error.remedy) }
+        let cause = (error.kind == shulin::ErrorKind::Resources)
+            .then(|| std::io::ErrorKind::OutOfMemory.into());
+        Self { column: error.column.map(Into::into), cause, ..Self::new(problem, error.remedy) }
     }
 }
 

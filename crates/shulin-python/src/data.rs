@@ -3,7 +3,7 @@
 use numpy::{Element, PyReadonlyArray1, PyReadonlyArray2, PyUntypedArray, PyUntypedArrayMethods};
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
-use shulin::{Column, LevelOrder, Matrix, Table};
+use shulin::{Column, LevelOrder, Matrix, Memory, Table};
 
 use crate::errors::from_engine;
 
@@ -24,7 +24,9 @@ impl<'py, T: Element + Copy> FromPyObject<'_, 'py> for List<T> {
     type Error = PyErr;
 
     fn extract(object: Borrowed<'_, 'py, PyAny>) -> PyResult<Self> {
-        Ok(Self(aligned(object)?.extract::<PyReadonlyArray1<T>>()?.as_array().to_vec()))
+        let array = aligned(object)?.extract::<PyReadonlyArray1<T>>()?;
+        Memory::Table.claim([array.len(), size_of::<T>()]).map_err(from_engine)?;
+        Ok(Self(array.as_array().to_vec()))
     }
 }
 
@@ -133,7 +135,8 @@ impl NamedColumn<'_> {
             }
         };
         // A negative code, which is a missing value, wraps to beyond the last level.
-        let codes = codes.as_array().column(0).mapv(|code| code as u32).to_vec();
+        Memory::Table.claim([4 * codes.len() + 160 * levels.len()]).map_err(from_engine)?;
+        let codes: Vec<u32> = codes.as_array().iter().map(|&code| code as u32).collect();
         Ok(Column::from_codes(name, levels.clone(), codes, order))
     }
 }

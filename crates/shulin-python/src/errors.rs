@@ -1,6 +1,5 @@
 //! Errors and warnings, handed to `shulin._errors`, which has their classes.
 
-use pyo3::exceptions::PyMemoryError;
 use pyo3::prelude::*;
 use shulin::{ErrorKind, Warning};
 
@@ -17,13 +16,16 @@ pub fn from_engine(error: shulin::Error) -> PyErr {
     match error.kind {
         ErrorKind::Options => raise("OptionError", error.to_string()),
         ErrorKind::Model => raise("ModelError", error.to_string()),
-        ErrorKind::Resources => PyMemoryError::new_err(error.to_string()),
+        ErrorKind::Resources => raise("TooLargeError", error.to_string()),
         _ => raise("DataError", error.to_string()),
     }
 }
 
 pub fn from_file(error: shulin_io::Error) -> PyErr {
     match error.cause.as_ref() {
+        Some(cause) if cause.kind() == std::io::ErrorKind::OutOfMemory => {
+            raise("TooLargeError", error.to_string())
+        }
         // The class follows the cause, as in `FileNotFoundError`.
         Some(cause) => std::io::Error::new(cause.kind(), error.to_string()).into(),
         None => raise("ModelError", error.to_string()),

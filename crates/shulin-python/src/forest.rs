@@ -89,6 +89,18 @@ impl Forest {
         Model { forest: self.with_threads(threads), conventions: self.conventions.clone(), notes }
     }
 
+    /// For work on the trees alone.
+    fn run_alone<R: Send>(
+        &self,
+        py: Python<'_>,
+        threads: usize,
+        work: impl FnOnce(shulin::Forest) -> shulin::Result<R> + Send,
+    ) -> PyResult<R> {
+        let forest = self.with_threads(threads);
+        let size = forest.origin().rows.saturating_mul(forest.trees().len());
+        job::run(py, &forest.runtime().clone(), size, None, || work(forest))
+    }
+
     fn check_tree(&self, tree: usize) -> PyResult<usize> {
         (tree < self.forest.trees().len())
             .then_some(tree)
@@ -101,16 +113,21 @@ impl Forest {
     /// From the bytes of a model file, as when unpickling.
     #[new]
     fn new(py: Python<'_>, bytes: &[u8]) -> PyResult<Self> {
+        let runtime = Runtime::with_threads(1);
+        let load = || Ok(Model::from_bytes(bytes, runtime.clone()));
         let Model { forest, conventions, .. } =
-            py.detach(|| Model::from_bytes(bytes, Runtime::with_threads(1))).map_err(from_file)?;
+            job::run(py, &runtime, bytes.len() / 16, None, load)?.map_err(from_file)?;
         Ok(Self { forest, conventions })
     }
 
     fn __getnewargs__<'py>(&self, py: Python<'py>) -> PyResult<(Bound<'py, PyBytes>,)> {
-        let bytes = py.detach(|| {
-            self.model(self.forest.runtime().threads.map_or(0, usize::from), Map::new()).to_bytes()
-        });
-        Ok((PyBytes::new(py, &bytes.map_err(from_file)?),))
+        let threads = self.forest.runtime().threads.map_or(0, usize::from);
+        let pack = |forest| Ok(Model { forest, ..self.model(threads, Map::new()) }.to_bytes());
+        let bytes = self.run_alone(py, threads, pack)?.map_err(from_file)?;
+        Ok((PyBytes::new_with(py, bytes.len(), |copy| {
+            copy.copy_from_slice(&bytes);
+            Ok(())
+        })?,))
     }
 
     #[staticmethod]
@@ -149,8 +166,10 @@ impl Forest {
     /// The forest, and its notes as JSON.
     #[staticmethod]
     fn load(py: Python<'_>, path: PathBuf) -> PyResult<(Self, String)> {
+        let runtime = Runtime::default();
+        let load = || Ok(Model::load_with(path, runtime.clone()));
         let Model { forest, conventions, notes } =
-            py.detach(|| Model::load(path)).map_err(from_file)?;
+            job::run(py, &runtime, usize::MAX, None, load)?.map_err(from_file)?;
         Ok((Self { forest, conventions }, Value::from(notes).to_string()))
     }
 
@@ -164,11 +183,11 @@ impl Forest {
     ) -> PyResult<()> {
         let notes =
             serde_json::from_str(notes).map_err(|cause| raise("ModelError", cause.to_string()))?;
-        let mut model = self.model(threads, notes);
-        if !responses {
-            model.forest = model.forest.without_responses().map_err(from_engine)?;
-        }
-        py.detach(|| model.save(path)).map_err(from_file)
+        let save = |forest: shulin::Forest| {
+            let forest = if responses { forest } else { forest.without_responses()? };
+            Ok(Model { forest, ..self.model(threads, notes) }.save(path))
+        };
+        self.run_alone(py, threads, save)?.map_err(from_file)
     }
 
     fn save_onnx(&self, py: Python<'_>, path: PathBuf) -> PyResult<()> {
@@ -291,7 +310,11 @@ impl Forest {
     ) -> PyResult<Array<'py, isize>> {
         let predictions = self.run(py, data, threads, shulin::Forest::predict)?;
         warn_of(py, predictions.warnings())?;
-        let positions = predictions.all_class_positions().into_iter().map(|own| own as isize);
+        let positions = predictions
+            .all_class_positions()
+            .map_err(from_engine)?
+            .into_iter()
+            .map(|own| own as isize);
         Ok(positions.collect::<Vec<_>>().into_pyarray(py))
     }
 
@@ -337,12 +360,12 @@ impl Forest {
         data: Data<'_>,
         threads: usize,
     ) -> PyResult<(Array<'py, usize>, Array<'py, usize>)> {
-        let (starts, nodes) = self.run(py, data, threads, shulin::Forest::paths)?;
+        let (starts, nodes) = self.run_sized(py, data, threads, 10, shulin::Forest::paths)?;
         Ok((starts.into_pyarray(py), nodes.into_pyarray(py)))
     }
 
     fn samples<'py>(&self, py: Python<'py>) -> PyResult<Vec<Array<'py, u32>>> {
-        let samples = py.detach(|| self.forest.samples(None)).map_err(from_engine)?;
+        let samples = self.run_alone(py, 0, |forest| forest.samples(None))?;
         Ok(samples.into_iter().map(|counts| counts.into_pyarray(py)).collect())
     }
 
@@ -351,10 +374,7 @@ impl Forest {
         py: Python<'py>,
         threads: usize,
     ) -> PyResult<Array<'py, f64>> {
-        Ok(py
-            .detach(|| self.with_threads(threads).impurity_importance())
-            .map_err(from_engine)?
-            .into_pyarray(py))
+        Ok(self.run_alone(py, threads, |forest| forest.impurity_importance())?.into_pyarray(py))
     }
 
     /// Each tree's nodes, leaves and depth.

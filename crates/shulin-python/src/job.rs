@@ -4,12 +4,13 @@ use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 
 use pyo3::prelude::*;
-use shulin::Runtime;
+use shulin::{Memory, Runtime};
 
 use crate::errors::from_engine;
 
 /// Work on fewer cells times trees than this ends before anyone could interrupt it.
 const BRIEF: usize = 250_000;
+const STACK: usize = 2 << 20;
 const POLL: Duration = Duration::from_millis(50);
 
 /// Only the main thread sees signals, so long work moves to another while this one watches.
@@ -31,10 +32,12 @@ pub fn run<R: Send>(
         }
         let (running, finished) = mpsc::channel::<()>();
         std::thread::scope(|scope| {
-            let worker = scope.spawn(move || {
-                let _running = running;
-                work()
-            });
+            let worker =
+                std::thread::Builder::new().stack_size(STACK).spawn_scoped(scope, move || {
+                    let _running = running;
+                    work()
+                });
+            let worker = worker.map_err(|_| from_engine(Memory::Result.refuse(STACK)))?;
             while finished.recv_timeout(POLL) == Err(RecvTimeoutError::Timeout) {
                 Python::attach(|py| py.check_signals().and_then(|()| report(py)))
                     .inspect_err(|_| progress.cancel())?;

@@ -3,7 +3,7 @@
 use numpy::IntoPyArray;
 use pyo3::prelude::*;
 use serde_json::json;
-use shulin::{ForestBuilder, Runtime, Table, beside_shuffled};
+use shulin::{ForestBuilder, Memory, Runtime, Table, beside_shuffled};
 
 use crate::data::Data;
 use crate::errors::warn_of;
@@ -66,6 +66,8 @@ pub fn impute<'py>(
     let fill = crate::trees::parse("fill", fill)?;
     let (columns, warnings) = run(py, data, parse_options(options)?, threads, |builder, table| {
         let (filled, warnings) = builder.impute_with(table, fill)?;
+        let gappy = (0..table.width()).filter(|&at| table.missing(at) > 0).count();
+        Memory::Result.claim([gappy, table.rows(), 16])?;
         let values =
             |own: &Table, at| (0..own.rows()).map(|row| own.value(row, at)).collect::<Vec<_>>();
         let changed = (0..table.width()).filter(|&at| filled.missing(at) < table.missing(at));

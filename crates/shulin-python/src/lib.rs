@@ -30,6 +30,8 @@ fn instruction_set() -> PyResult<&'static str> {
 
 #[pymodule]
 fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    // The first array loads NumPy's C interface, and a Ctrl-C during that is a panic.
+    numpy::PyArray1::<f64>::zeros(module.py(), 0, false);
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
     module.add_class::<forest::Forest>()?;
     module.add_class::<survival::Survival>()?;

@@ -5,6 +5,8 @@ use pyo3::prelude::*;
 use pyo3::types::PyDict;
 use shulin::{Forest, NodeReport, Rule};
 
+use crate::errors::from_engine;
+
 const LEAF: i64 = -1;
 const UNDEFINED: i64 = -2;
 
@@ -13,6 +15,7 @@ pub fn node_arrays<'py>(
     forest: &Forest,
     tree: usize,
 ) -> PyResult<Bound<'py, PyDict>> {
+    forest.trees()[tree].claim_description(2).map_err(from_engine)?;
     let nodes = forest.describe_tree(tree);
     let integers =
         |value: &dyn Fn(&NodeReport) -> i64| PyArray1::from_iter(py, nodes.iter().map(value));

@@ -3,7 +3,7 @@
 use numpy::IntoPyArray;
 use pyo3::prelude::*;
 use serde_json::json;
-use shulin::{Observation, Reading};
+use shulin::{Memory, Observation, Reading};
 use shulin_report::CurvesView;
 
 use crate::data::{Data, List, NamedColumn};
@@ -41,16 +41,22 @@ impl Survival {
         times: List<f64>,
         hazard: bool,
     ) -> PyResult<[Array<'py, f64>; 3]> {
-        let found = self.forest.get().run(py, data, self.threads, |forest, table| {
-            forest.predict_survival(table, scope(self.oob), &times.0, reading(hazard))
-        })?;
+        let found = self.forest.get().run_sized(
+            py,
+            data,
+            self.threads,
+            10 + times.0.len() / 10,
+            |forest, table| {
+                forest.predict_survival(table, scope(self.oob), &times.0, reading(hazard))
+            },
+        )?;
         warn_of(py, &found.warnings)?;
         Ok([found.risks, found.medians, found.readings].map(|values| values.into_pyarray(py)))
     }
 
     /// The model's scores and the baseline's, as JSON.
     fn scores(&self, py: Python<'_>, data: Data<'_>, times: Option<List<f64>>) -> PyResult<String> {
-        let found = self.forest.get().run(py, data, self.threads, |forest, table| {
+        let found = self.forest.get().run_sized(py, data, self.threads, 100, |forest, table| {
             forest.evaluate_at(table, scope(self.oob), times.as_ref().map(|own| &own.0[..]))
         })?;
         Ok(json!([found.forest[0], found.baseline[0]]).to_string())
@@ -90,26 +96,32 @@ pub fn read_events<'py>(
 pub struct Observations(List<f64>, List<bool>, List<f64>);
 
 impl Observations {
-    fn iter(&self) -> impl Iterator<Item = Observation> {
+    /// The rows, once there is room for what a statistic keeps of each.
+    fn iter(&self, bytes_per_row: usize) -> PyResult<impl Iterator<Item = Observation> + Send> {
+        Memory::Result.claim([self.0.0.len(), bytes_per_row]).map_err(from_engine)?;
         let rows = self.0.0.iter().zip(&self.1.0).zip(&self.2.0);
-        rows.map(|((&time, &event), &weight)| Observation { time, event, weight })
+        Ok(rows.map(|((&time, &event), &weight)| Observation { time, event, weight }))
     }
 }
 
 #[pyfunction]
-pub fn concordance(py: Python<'_>, rows: Observations, risks: List<f64>) -> Option<f64> {
-    py.detach(|| shulin::concordance(rows.iter().zip(risks.0)))
+pub fn concordance(py: Python<'_>, rows: Observations, risks: List<f64>) -> PyResult<Option<f64>> {
+    let rows = rows.iter(128)?.zip(risks.0);
+    Ok(py.detach(|| shulin::concordance(rows)))
 }
 
 /// The curve and its median, as JSON.
 #[pyfunction]
-pub fn kaplan_meier(rows: Observations) -> String {
-    let curve = shulin::Curve::new(rows.iter());
-    json!([curve.steps, curve.median()]).to_string()
+pub fn kaplan_meier(rows: Observations) -> PyResult<String> {
+    let curve = shulin::Curve::new(rows.iter(128)?);
+    Memory::Result.claim([curve.steps.len(), 512]).map_err(from_engine)?;
+    Ok(serde_json::to_string(&(&curve.steps, curve.median()))
+        .expect("a curve has no keys but names"))
 }
 
 /// As JSON.
 #[pyfunction]
-pub fn log_rank(rows: Observations, groups: List<usize>) -> String {
-    json!(shulin::log_rank(rows.iter().zip(groups.0))).to_string()
+pub fn log_rank(rows: Observations, groups: List<usize>) -> PyResult<String> {
+    let test = shulin::log_rank(rows.iter(128)?.zip(groups.0));
+    Ok(json!(test.map_err(from_engine)?).to_string())
 }

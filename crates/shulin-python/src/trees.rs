@@ -8,7 +8,7 @@ use shulin::Subtree;
 use shulin_report::{PruningView, StepsView, TreeView};
 
 use crate::data::Data;
-use crate::errors::raise;
+use crate::errors::{from_engine, raise};
 use crate::forest::Forest;
 
 #[pyclass(frozen, module = "shulin._native")]
@@ -21,25 +21,25 @@ impl Tree {
         Self(forest)
     }
 
-    fn text(&self, depth: Option<usize>) -> String {
-        self.view(depth).text()
+    fn text(&self, depth: Option<usize>) -> PyResult<String> {
+        Ok(self.view(depth)?.text())
     }
 
-    fn rules(&self, depth: Option<usize>) -> String {
-        self.view(depth).rules()
+    fn rules(&self, depth: Option<usize>) -> PyResult<String> {
+        Ok(self.view(depth)?.rules())
     }
 
-    fn dot(&self, depth: Option<usize>) -> String {
-        self.view(depth).dot()
+    fn dot(&self, depth: Option<usize>) -> PyResult<String> {
+        Ok(self.view(depth)?.dot())
     }
 
-    fn json(&self, depth: Option<usize>) -> String {
-        self.view(depth).json().to_string()
+    fn json(&self, depth: Option<usize>) -> PyResult<String> {
+        Ok(self.view(depth)?.json().to_string())
     }
 
-    fn svg(&self, depth: Option<usize>, most_tips: Option<usize>) -> String {
-        let view = self.view(depth);
-        if let Some(most) = most_tips { view.cut_to_fit(most) } else { view }.diagram().svg
+    fn svg(&self, depth: Option<usize>, most_tips: Option<usize>) -> PyResult<String> {
+        let view = self.view(depth)?;
+        Ok(if let Some(most) = most_tips { view.cut_to_fit(most) } else { view }.diagram().svg)
     }
 
     /// As text and as JSON.
@@ -51,8 +51,9 @@ impl Tree {
         depth: Option<usize>,
     ) -> PyResult<(String, String)> {
         let base = parse("log_base", base)?;
-        self.0.get().run(py, data, 1, |forest, table| {
+        self.0.get().run_sized(py, data, 1, 1000, |forest, table| {
             let steps = forest.steps(0, table, base, depth)?;
+            steps.grown.trees()[0].claim_description(8 * forest.schema().features().len())?;
             let (view, pruning) =
                 (StepsView::new(&steps), PruningView::new(forest).comparisons_text());
             let text =
@@ -62,22 +63,30 @@ impl Tree {
     }
 
     /// What pruning did, as JSON, if it did anything.
-    fn pruning(&self) -> Option<String> {
-        self.forest().pruning().map(|_| PruningView::new(self.forest()).json().to_string())
+    fn pruning(&self) -> PyResult<Option<String>> {
+        let forest = self.forest();
+        let json = |_| {
+            forest.unpruned().trees()[0].claim_description(4).map_err(from_engine)?;
+            Ok(PruningView::new(forest).json().to_string())
+        };
+        forest.pruning().map(json).transpose()
     }
 
     /// The α and cost after each single collapse.
-    fn collapses(&self) -> (Vec<f64>, Vec<f64>) {
+    fn collapses(&self) -> PyResult<(Vec<f64>, Vec<f64>)> {
+        self.claim(2)?;
         let path = self.forest().pruning_path(0, shulin::Cost::Impurity);
-        path.iter().map(|step| (step.alpha, step.cost)).unzip()
+        Ok(path.iter().map(|step| (step.alpha, step.cost)).unzip())
     }
 
     /// As JSON.
     fn subtrees(&self, cost: &str) -> PyResult<String> {
+        self.claim(4)?;
         Ok(json!(Subtree::along(&self.forest().pruning_path(0, parse("cost", cost)?))).to_string())
     }
 
     fn cost(&self, base: &str) -> PyResult<f64> {
+        self.claim(1)?;
         Ok(self.forest().tree_cost(0, parse("log_base", base)?))
     }
 
@@ -92,8 +101,13 @@ impl Tree {
         &self.0.get().forest
     }
 
-    fn view(&self, depth: Option<usize>) -> TreeView<'_> {
-        TreeView::new(self.forest(), 0).cut_at(depth)
+    fn view(&self, depth: Option<usize>) -> PyResult<TreeView<'_>> {
+        self.claim(if depth.is_some_and(|depth| depth < 12) { 2 } else { 8 })?;
+        Ok(TreeView::new(self.forest(), 0).cut_at(depth))
+    }
+
+    fn claim(&self, copies: usize) -> PyResult<()> {
+        self.forest().trees()[0].claim_description(copies).map_err(from_engine)
     }
 }
 

@@ -22,7 +22,7 @@ pub enum ErrorKind {
     Model,
     /// [`Progress::cancel`](crate::Progress::cancel) was called.
     Cancelled,
-    /// The system refused memory or threads.
+    /// There are too few threads or too little memory, or a result would pass a limit on its size.
     Resources,
 }
 
@@ -59,6 +59,11 @@ impl Error {
         remedy: &'static str,
     ) -> Self {
         Self { option: Some(name), ..Self::new(ErrorKind::Options, problem, remedy) }
+    }
+
+    /// For a result that is larger than a stated limit.
+    pub(crate) fn too_large(problem: impl Into<String>, remedy: &'static str) -> Self {
+        Self::new(ErrorKind::Resources, problem, remedy)
     }
 
     pub(crate) fn model(problem: impl Into<String>) -> Self {

@@ -21,6 +21,7 @@
 //! This crate touches no files and no terminal; `shulin-io` reads tables and stores models.
 
 mod error;
+mod memory;
 mod random;
 mod runtime;
 mod stats;
@@ -56,6 +57,7 @@ pub use inspect::{
     ImportanceLoss, ImportanceOptions, Map, OutOfBag, Proximity, Scaling, Sketch, Steps, Trial,
     Tuned,
 };
+pub use memory::Memory;
 pub use metrics::{
     Bin, ClassDiagnostics, ClassScores, Cut, Diagnostics, Evaluation, NumberDiagnostics,
     NumberScores, PerClass, RiskGroup, Scores, SurvivalDiagnostics, SurvivalScores, roc_auc,

@@ -7,6 +7,7 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use fearless_simd::Level;
 
 use crate::error::{Error, ErrorKind, Result, quote_some};
+use crate::memory::Memory;
 use crate::vector::InstructionSet;
 
 /// The resources that a job may use. None of them changes its result.
@@ -98,6 +99,8 @@ impl<'r> Workers<'r> {
             let allowed = runtime.threads.or_else(|| std::thread::available_parallelism().ok());
             allowed.map_or(1, usize::from).min(useful)
         };
+        // A thread's stack, and its share of the allocator.
+        Memory::Trees.claim([threads - 1, 4 << 20])?;
         let helpers =
             (threads > 1).then(|| rayon::ThreadPoolBuilder::new().num_threads(threads - 1).build());
         let helpers = helpers.transpose().map_err(|cause| {
@@ -129,7 +132,10 @@ impl<'r> Workers<'r> {
         make_scratch: impl Fn() -> Scratch + Sync,
         work: impl Fn(&mut Scratch, T) -> Result<R> + Sync,
     ) -> Result<Vec<R>> {
-        let queue = Mutex::new(items.into_iter().collect::<Vec<T>>().into_iter().enumerate());
+        let items = items.into_iter();
+        Memory::Result
+            .claim([items.size_hint().0, size_of::<T>() + 4 * size_of::<(usize, R)>()])?;
+        let queue = Mutex::new(items.collect::<Vec<T>>().into_iter().enumerate());
         let finished = Mutex::new(Vec::new());
         let serve = || {
             let mut scratch = None;

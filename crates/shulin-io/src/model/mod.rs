@@ -10,7 +10,7 @@ use std::path::Path;
 use header::Header;
 use responses::MemberReader;
 use serde::{Deserialize, Serialize};
-use shulin::{Forest, Runtime, Task, Workers};
+use shulin::{Forest, Memory, Runtime, Task, Workers};
 use streams::{Packed, check_size};
 use trees::Streams;
 use twox_hash::XxHash3_64;
@@ -87,16 +87,29 @@ impl Model {
         let is_one_number = schema.task() == Task::Regression && schema.width() == 1;
         let numbers = self.forest.origin().responses.as_deref().filter(|_| is_one_number);
         for blocks in blocks.chunks(4 * workers.count()) {
+            make_room(
+                &mut bytes,
+                blocks.iter().flat_map(|block| *block).map(|tree| tree.bytes()).sum(),
+            )?;
             for packed in workers.map(blocks, |block| trees::pack(block, numbers))? {
                 sizes.extend(packed.unpacked_bytes());
                 append(&mut bytes, &packed);
             }
         }
         if let Some(responses) = &self.forest.origin().responses {
+            make_room(&mut bytes, 32 * responses.rows.len())?;
             let packed = responses::pack(responses);
             sizes.extend(packed.iter().map(Packed::unpacked_bytes));
             append(&mut bytes, &(packed, blocks.len()));
             for blocks in blocks.chunks(4 * workers.count()) {
+                make_room(
+                    &mut bytes,
+                    blocks
+                        .iter()
+                        .flat_map(|block| *block)
+                        .map(|tree| 4 * tree.members.count())
+                        .sum(),
+                )?;
                 for packed in workers.map(blocks.iter().copied(), responses::pack_members)? {
                     sizes.extend(packed.iter().map(Packed::unpacked_bytes));
                     append(&mut bytes, &packed);
@@ -127,6 +140,7 @@ impl Model {
         if version != VERSION || u64::from_le_bytes(*checksum) != XxHash3_64::oneshot(body) {
             return Err(damaged("its checksum does not match, so it was cut short or altered"));
         }
+        Memory::Trees.claim([body.len()])?;
         let (Body { header, blocks }, rest) = postcard::take_from_bytes(body).map_err(damaged)?;
         let appendix = (!rest.is_empty()).then(|| postcard::from_bytes::<Appendix>(rest));
         let appendix = appendix.transpose().map_err(damaged)?;
@@ -138,6 +152,7 @@ impl Model {
                 .flat_map(Streams::unpacked_bytes)
                 .chain(appended.map(Packed::unpacked_bytes)),
         )?;
+        Memory::Trees.claim([header.len(), 8])?;
         let header: Header = serde_json::from_str(&header).map_err(damaged)?;
         let schema = header.schema()?;
         let responses =
@@ -156,6 +171,12 @@ impl Model {
         let trees = blocks.into_iter().collect::<Result<Vec<_>>>()?.into_iter().flatten().collect();
         header.into_model(schema, trees, responses, runtime)
     }
+}
+
+/// Claims what packing this many bytes takes, and the room for them in the file.
+fn make_room(file: &mut Vec<u8>, unpacked: usize) -> Result<()> {
+    Memory::Trees.reserve(file, unpacked)?;
+    Ok(Memory::Trees.claim([unpacked, 3])?)
 }
 
 #[inline]

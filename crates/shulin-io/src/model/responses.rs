@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use shulin::{Members, Responses, Tree};
+use shulin::{Members, Memory, Responses, Tree};
 
 use super::damaged;
 use super::streams::{Packed, Reader, Writer};
@@ -27,6 +27,7 @@ pub(super) fn pack(Responses { rows, values, events, weights }: &Responses) -> [
 pub(super) fn unpack([rows, values, events, weights]: &[Packed; 4]) -> Result<Responses> {
     fn all<T>(packed: &Packed, mut read: impl FnMut(&mut Reader) -> Result<T>) -> Result<Vec<T>> {
         let mut reader = Reader::new(packed)?;
+        Memory::Trees.claim([reader.count(), 2 * size_of::<T>()])?;
         std::iter::from_fn(|| (!reader.is_at_end()).then(|| read(&mut reader))).collect()
     }
     let mut row = 0_u32;
@@ -71,6 +72,7 @@ pub(super) struct MemberReader<'r> {
 impl<'r> MemberReader<'r> {
     pub fn new([sizes, steps, counts]: &[Packed; 3], responses: &'r Responses) -> Result<Self> {
         let streams = [Reader::new(sizes)?, Reader::new(steps)?, Reader::new(counts)?];
+        Memory::Trees.claim([streams[0].count() + streams[1].count(), 12])?;
         Ok(Self { streams, responses, members: Members::default(), leaves: 0, leaf: Vec::new() })
     }
 

@@ -3,6 +3,8 @@
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
+use shulin::Memory;
+
 use super::damaged;
 use crate::error::{Error, Result};
 
@@ -88,23 +90,26 @@ impl Writer {
 pub(super) struct Reader {
     bytes: Vec<u8>,
     read: usize,
+    count: usize,
 }
 
 impl Reader {
     pub fn new(packed: &Packed) -> Result<Self> {
         let mut bytes = Vec::new();
-        bytes.try_reserve_exact(packed.unpacked_bytes() as usize).map_err(|_| {
-            Error::new(
-                "there is not enough memory to unpack the model",
-                "free some, or use a smaller model",
-            )
-        })?;
+        // What is made from the numbers takes more room than they do, and claims its own.
+        Memory::Trees.reserve(&mut bytes, packed.unpacked_bytes() as usize)?;
         let unpacker = zstd::bulk::Decompressor::new();
         unpacker
             .and_then(|mut own| own.decompress_to_buffer(&packed.0, &mut bytes))
             .map_err(damaged)?;
-        let mut reader = Self { bytes, read: 0 };
-        reader.number::<u64>().map(|_count| reader)
+        let mut reader = Self { bytes, read: 0, count: 0 };
+        reader.count = reader.number::<u64>()?.min(reader.bytes.len() as u64) as usize;
+        Ok(reader)
+    }
+
+    /// How many numbers the stream says that it holds.
+    pub fn count(&self) -> usize {
+        self.count
     }
 
     pub fn is_at_end(&self) -> bool {

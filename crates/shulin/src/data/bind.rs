@@ -14,6 +14,7 @@ use super::schema::{Field, Schema};
 use super::sparse::Sparse;
 use super::table::{ColumnRef, NameIndex, Table};
 use crate::error::{Error, Result, Warning, WarningKind, count_of, quote_some};
+use crate::memory::Memory;
 
 pub(crate) enum BoundColumn<'t> {
     Numbers(&'t Matrix<'t>, usize),
@@ -56,9 +57,11 @@ impl<'t> BoundColumn<'t> {
         match (table.cells(column), table.kind(column), field.kind.levels()) {
             (_, kind, _) if *kind == field.kind => Ok((own(), Unseen::default())),
             (ColumnRef::Levels(codes, levels), _, Some(known)) => {
+                Memory::Table.claim([levels.len() + known.len(), 128])?;
                 Ok(bind_levels(codes, levels, known))
             }
             (_, Kind::Numeric, Some(known)) => {
+                Memory::Table.claim([table.rows(), 24])?;
                 Ok(bind_numbers_to_levels(own().to_vec(table.rows()), known))
             }
             _ if table.missing(column) == table.rows() => Ok((own(), Unseen::default())),
@@ -212,6 +215,7 @@ pub(crate) struct Features<'t> {
 impl<'t> Features<'t> {
     pub fn bind(table: &'t Table, schema: &Schema) -> Result<Self> {
         let fields = schema.features();
+        table.claim_views()?;
         let positions = if !table.is_positional() {
             NameIndex::new(table.names())
                 .require_all(fields.iter().map(|field| field.name.as_str()))?

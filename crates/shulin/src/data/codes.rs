@@ -15,6 +15,7 @@ use super::row_ids::{READ_BYTES, RowIds};
 use super::spacing::Spacing;
 use super::sparse_codes::SparseCodes;
 use crate::error::Result;
+use crate::memory::Memory;
 use crate::runtime::Workers;
 
 /// The code of a missing value, in a feature that has any.
@@ -239,6 +240,15 @@ fn visit_columns<Scratch: Default + Send, R: Send>(
         groups,
         <(Scratch, Vec<f64>)>::default,
         |(scratch, cells), group| {
+            // The copies, the buffers that rank one of them, and what is kept of each.
+            let stored = |feature| {
+                features
+                    .sparse()
+                    .map_or(rows, |all| all.column(feature).0.len() * FILLED_SHARE)
+                    .min(rows)
+            };
+            let longest = group.clone().map(stored).max().unwrap_or(0);
+            Memory::Table.claim([longest + 16, 40 + 16 * group.len(), workers.count()])?;
             if let Some(sparse) = features.sparse() {
                 let visit_sparse = |feature| {
                     let (stored_rows, values) = sparse.column(feature);

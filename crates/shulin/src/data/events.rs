@@ -10,6 +10,7 @@ use super::column::{Column, Kind, is_missing_marker};
 use super::schema::Field;
 use super::table::Table;
 use crate::error::{Error, Result, quote_some};
+use crate::memory::Memory;
 
 /// The values of an event column that is not written as 1 and 0, or as true and false.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -41,6 +42,7 @@ pub(crate) struct EventColumn<'t> {
 
 impl<'t> EventColumn<'t> {
     pub fn new(table: &'t Table, column: usize) -> Result<Self> {
+        Memory::Table.claim([table.rows(), 32])?;
         let values = BoundColumn::of(table, column).to_vec(table.rows());
         let events = Self { table, column, values };
         match events.values.iter().position(|value| value.is_nan()) {

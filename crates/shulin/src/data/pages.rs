@@ -3,18 +3,13 @@
 
 use memmap2::MmapMut;
 
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::Result;
+use crate::memory::Memory;
 
 /// Pages that are never written take no memory.
 pub(super) fn zeroed_pages(bytes: usize) -> Result<MmapMut> {
-    let pages = MmapMut::map_anon(bytes).map_err(|cause| {
-        let problem = format!("cannot reserve {} MB for the table's codes: {cause}", bytes >> 20);
-        Error::new(
-            ErrorKind::Resources,
-            problem,
-            "use fewer rows or columns, or a machine with more memory",
-        )
-    })?;
+    Memory::Table.claim([bytes])?;
+    let pages = MmapMut::map_anon(bytes).map_err(|_| Memory::Table.refuse(bytes))?;
     // Only a hint: a refusal leaves ordinary pages.
     #[cfg(target_os = "linux")]
     let _ = pages.advise(memmap2::Advice::HugePage);

@@ -5,6 +5,7 @@ use super::column::{Cells, Column};
 use super::schema::Field;
 use super::table::Table;
 use crate::error::{Error, Result};
+use crate::memory::Memory;
 
 const MOST_CELLS: usize = 1 << 30;
 
@@ -57,12 +58,13 @@ fn column<'a, V: AsRef<[f64]> + Into<super::Matrix<'a>>>(field: &Field, values: 
 
 pub(crate) fn check_size(rows: usize, columns: usize) -> Result<()> {
     if rows.saturating_mul(columns) <= MOST_CELLS {
-        return Ok(());
+        // A sheet, and the table that is made from it.
+        return Memory::Table.claim([rows, columns, 12]);
     }
     let problem = format!(
         "this needs a dense copy of {rows} × {columns} cells, and the limit is {MOST_CELLS}"
     );
-    Err(Error::data(problem, "use fewer rows or columns"))
+    Err(Error::too_large(problem, "use fewer rows or columns"))
 }
 
 /// At most `most` of some rows, evenly spread.

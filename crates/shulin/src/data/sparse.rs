@@ -44,6 +44,12 @@ impl Sparse {
         (&matrix.indices()[stored.clone()], &matrix.data()[stored])
     }
 
+    /// The bytes of the matrix compressed the other way, unless that has been made.
+    pub fn bytes_to_transpose(&self) -> usize {
+        let bytes = 12 * self.given.nnz() + 8 * (self.given.rows() + self.given.cols());
+        if self.other.get().is_some() { 0 } else { bytes }
+    }
+
     /// The rows and values stored for one column.
     pub fn column(&self, column: usize) -> (&[u32], &[f64]) {
         self.line(sprs::CSC, column)

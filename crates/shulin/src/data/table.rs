@@ -6,8 +6,9 @@ use std::cell::OnceCell;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::column::{Cells, Column, Kind, clean_text};
-use super::matrix::Matrix;
+use super::matrix::{Matrix, Storage};
 use crate::error::{Error, Result, count_of, quote_some};
+use crate::memory::Memory;
 
 /// The data to learn from or predict for: an optional matrix of numbers, then named columns.
 ///
@@ -82,6 +83,7 @@ impl<'a> Table<'a> {
             );
         }
         self.columns.extend(columns);
+        self.claim_views()?;
         NameIndex::check_distinct(&self.names())?;
         Ok(self)
     }
@@ -142,6 +144,17 @@ impl<'a> Table<'a> {
         }
         let problem = format!("the table has only {}", count_of(self.rows, "row"));
         Err(Error::option("rows", problem, "choose among those"))
+    }
+
+    /// Claims what reading it takes: names and readers for its columns, and for a sparse matrix the
+    /// copy that is compressed the other way.
+    pub(crate) fn claim_views(&self) -> Result<()> {
+        const BYTES_PER_COLUMN: usize = 160;
+        let transposed = match &self.matrix {
+            Some(Matrix(Storage::Sparse(sparse))) => sparse.bytes_to_transpose(),
+            _ => 0,
+        };
+        Memory::Table.claim([self.width() * BYTES_PER_COLUMN + transposed])
     }
 
     pub(crate) fn matrix_width(&self) -> usize {

@@ -5,6 +5,7 @@ use super::events::EventColumn;
 use super::schema::Schema;
 use super::table::{NameIndex, Table};
 use crate::error::{Error, Result, Warning, WarningKind, count_of, quote_some};
+use crate::memory::Memory;
 use crate::stats::Observation;
 
 /// A table's observed targets and row weights, in the terms of a schema.
@@ -28,6 +29,8 @@ impl Truth {
         weight: Option<&str>,
         skip_missing: bool,
     ) -> Result<Self> {
+        // Beside the targets: the weights, the samples' lists, and the sorts that scores take.
+        Memory::Table.claim([table.rows(), 72 + 8 * schema.targets().len()])?;
         let names = NameIndex::new(table.names());
         let weights = match weight {
             Some(name) => read_weights(table, names.require(name)?)?,

@@ -9,6 +9,7 @@ use super::{Forest, Training};
 use crate::data::{Codes, Features, Field, Need, Response, Responses, Schema, Table};
 use crate::error::{Error, Result};
 use crate::grow::{Grower, Step, Tracing};
+use crate::memory::Memory;
 use crate::options::{Algorithm, ClassWeight, Cost, Options, Prune};
 use crate::prune::{Comparison, Estimator, HeldOut, Loss, Pruner, Subtree};
 use crate::runtime::{Runtime, Workers};
@@ -111,6 +112,9 @@ impl<'n> Nursery<'n> {
         let needs: Vec<Need> = schema.features().iter().map(need).collect();
         let codes = &Codes::new(features, &needs, workers)?;
         let Training { truth, weights, weight_scale, .. } = training;
+        // Several targets of classes take a column for each class.
+        let columns = if schema.targets().len() > 1 { schema.width() } else { 1 };
+        Memory::Table.claim([features.rows, 64 + 8 * columns])?;
         let response =
             &Response::new(truth, weights, schema, plan.algorithm == Algorithm::Conditional);
         let responses =
@@ -129,9 +133,15 @@ impl<'n> Nursery<'n> {
             relative_weights: (is_relative && is_unequal()).then_some(weights),
             shown_weight: weight_scale.shown,
             effective_rows: weight_scale.effective_rows,
+            threads: workers.count(),
             level: workers.level,
             progress: workers.progress,
         };
+        // Each thread's sample, bag and search buffers, and its sums for each feature and class.
+        let buffers = features.rows * (112 + 16 * columns)
+            + 32 * needs.len()
+            + (32 << 10) * schema.width().min(256);
+        Memory::Trees.claim([buffers, workers.count()])?;
         work(&Nursery { problem, options, training, responses: responses.as_ref(), membership })
     }
 
@@ -245,7 +255,10 @@ impl<'n> Nursery<'n> {
     ) -> Result<Arc<Tree>> {
         grower.bag.fill(weights, self.problem.response);
         let mut tree = grower.grow(seed, helpers)?;
-        self.membership.iter().for_each(|own| own.enrol(&mut tree, &grower.bag));
+        if let Some(membership) = &self.membership {
+            Memory::Trees.claim([grower.bag.len + tree.leaf_count(), 8])?;
+            membership.enrol(&mut tree, &grower.bag);
+        }
         Ok(Arc::new(tree))
     }
 
@@ -260,6 +273,7 @@ impl<'n> Nursery<'n> {
         grower: &mut Grower,
     ) -> Result<(Pruner<'t>, Option<Choice>)> {
         let (Problem { schema, plan, progress, .. }, options) = (&self.problem, self.options);
+        grown.claim_description(2 * self.problem.threads)?;
         let mut pruner = Pruner::new(grown, schema, plan.criterion, self.problem.effective_rows);
         if plan.algorithm == Algorithm::C45 {
             pruner.collapse();

@@ -59,6 +59,7 @@ impl Forest {
         }
         let held_out = HeldOut { features: &features, truth: &truth, weights: &truth.weights };
         let pruned = self.start_workers(features.rows)?.map(&self.trees, |grown| {
+            grown.claim_description(2)?;
             let mut pruner = self.pruner(grown);
             pruner.reduce_errors(&held_out)?;
             Ok((Arc::new(pruner.build()?), pruner.comparisons))

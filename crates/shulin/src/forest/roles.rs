@@ -5,6 +5,7 @@ use crate::data::{
     find_identifiers,
 };
 use crate::error::{Error, Result, Warning, WarningKind};
+use crate::memory::Memory;
 use crate::options::Options;
 use crate::tree::Node;
 
@@ -50,6 +51,9 @@ pub(super) struct Roles {
 
 impl Roles {
     pub fn assign(table: &Table, target: &Target, options: &Options) -> Result<Self> {
+        table.claim_views()?;
+        // The schema's names and the codes' records; the sort that finds the classes.
+        Memory::Table.claim([320 * table.width() + 40 * table.rows()])?;
         let names = NameIndex::new(table.names());
         let targets: Vec<usize> =
             target.columns.iter().map(|name| names.require(name)).collect::<Result<_>>()?;

@@ -5,6 +5,7 @@ use super::weights::{class_totals, training_weights};
 use super::{Fingerprint, Forest, WeightScale};
 use crate::data::{Codes, Features, NameIndex, Schema, Table, Task, Truth, combine_hashes};
 use crate::error::{Error, Result, Warning, WarningKind, quote_some};
+use crate::memory::Memory;
 use crate::options::{Criterion, Options, Plan};
 use crate::runtime::Workers;
 
@@ -26,6 +27,7 @@ impl Forest {
     pub fn samples(&self, table: Option<&Table>) -> Result<Vec<Vec<u32>>> {
         let workers = self.start_workers(self.origin.rows)?;
         let sampler = self.sampler(table, &workers)?;
+        Memory::Result.claim([self.trees.len() + 1, self.origin.table_rows(), 4])?;
         workers.map(0..self.trees.len(), |tree| sampler.counts(self.origin.first_tree + tree))
     }
 
@@ -42,6 +44,7 @@ impl Forest {
         if let Some(features) = features {
             self.check_training_features(Codes::fingerprint_of(&features, workers)?)?;
         }
+        Memory::Table.claim([self.origin.table_rows(), 8 + 8 * workers.count()])?;
         let used = (0..self.origin.table_rows() as u32)
             .filter(|row| self.origin.unused_rows.binary_search(row).is_err());
         Sampler::new(

@@ -3,6 +3,7 @@
 use super::{Forest, Target};
 use crate::data::{Field, Kind, Sheet, Table};
 use crate::error::{Error, Result};
+use crate::memory::Memory;
 use crate::random::Stream;
 
 const TARGET: &str = "real or shuffled";
@@ -25,6 +26,7 @@ impl Forest {
 /// tells the two apart. A forest that does so has learnt how the columns go together: its
 /// [proximities](crate::Forest::proximity) of the real rows show their clusters.
 pub fn beside_shuffled(table: &Table, seed: u64) -> Result<(Table<'static>, Target)> {
+    Memory::Table.claim([2 * table.rows(), table.width() + 1, 12])?;
     let (mut sheet, mut stream, rows) = (Sheet::of_table(table)?, Stream::new(seed), table.rows());
     for column in &mut sheet.columns {
         column.extend_from_within(..);

@@ -7,6 +7,7 @@ use std::ops::Range;
 use super::output::Summary;
 use super::{Bud, Grower};
 use crate::error::Result;
+use crate::memory::Memory;
 use crate::split::Found;
 
 struct Draft {
@@ -30,6 +31,10 @@ impl Grower<'_> {
                 let found = self.develop(bud, &mut buds)?;
                 by_gain
                     .extend(found.as_ref().map(|own| (own.gain.to_bits(), Reverse(drafts.len()))));
+                Memory::Trees.claim([512
+                    + 32 * self.summary.totals.classes.len()
+                    + 40 * self.bag.numbers.len()])?;
+                Memory::Trees.reserve(&mut drafts, 1)?;
                 drafts.push(Draft { summary: self.summary.clone(), found, buds, children: 0..0 });
             }
             let fits = |best: &usize| leaves + drafts[*best].buds.len() - 1 <= max_leaves;
@@ -42,7 +47,7 @@ impl Grower<'_> {
         let mut pending = vec![0];
         while let Some(next) = pending.pop() {
             let Draft { summary, found, children, .. } = &mut drafts[next];
-            self.output.push(summary, found.take().filter(|_| !Range::is_empty(children)));
+            self.output.push(summary, found.take().filter(|_| !Range::is_empty(children)))?;
             pending.extend(children.clone().rev());
         }
         Ok(())

@@ -6,6 +6,7 @@ use std::cmp::Reverse;
 use super::{Bud, Grower};
 use crate::data::Bag;
 use crate::error::Result;
+use crate::memory::Memory;
 use crate::runtime::Workers;
 
 /// More cuttings share out more evenly, but leave more nodes to be grown by one thread.
@@ -34,6 +35,7 @@ impl Grower<'_> {
                 stem.push(Some((self.summary.clone(), found)));
                 continue;
             }
+            Memory::Trees.claim([bud.rows.len(), 28 + 8 * self.bag.numbers.len()])?;
             let (start, bag) = (bud.rows.start, self.bag.copy_of(bud.rows.clone()));
             let bud = Bud { rows: 0..bag.len, top: bag.len, ..bud };
             cuttings.push(Cutting { place: stem.len(), start, bud, bag });
@@ -54,9 +56,9 @@ impl Grower<'_> {
         grown.sort_by_key(|(cutting, _)| Reverse(cutting.place));
         for node in stem {
             if let Some((mut summary, found)) = node {
-                self.output.push(&mut summary, found);
+                self.output.push(&mut summary, found)?;
             } else if let Some((Cutting { start, bud, bag, .. }, subtree)) = grown.pop() {
-                self.output.graft(&subtree);
+                self.output.graft(&subtree)?;
                 // Rows beyond the sample were copies already.
                 if start < sample {
                     self.bag.overwrite(start, &bag, bud.rows);

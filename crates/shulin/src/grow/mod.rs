@@ -113,7 +113,7 @@ impl<'p> Grower<'p> {
         while let Some(bud) = buds.pop() {
             self.bag.len = bud.top;
             let found = self.develop(bud, &mut buds)?;
-            self.output.push(&mut self.summary, found);
+            self.output.push(&mut self.summary, found)?;
         }
         Ok(())
     }

@@ -5,6 +5,7 @@ use std::cmp::Ordering;
 use super::{Bud, Step, impurity_unit};
 use crate::data::{Bag, Task};
 use crate::error::{Error, Result};
+use crate::memory::Memory;
 use crate::options::Criterion;
 use crate::split::{Boundary, Found, Problem, Totals, median_and_deviation, threshold_between};
 use crate::stats::Test;
@@ -103,7 +104,11 @@ impl<'p> Output<'p> {
 
     /// Adds the next node in pre-order.
     #[inline]
-    pub fn push(&mut self, summary: &mut Summary, found: Option<Found>) {
+    pub fn push(&mut self, summary: &mut Summary, found: Option<Found>) -> Result<()> {
+        let other_bytes = size_of_val(&self.records[..])
+            + size_of_val(&self.unresolved[..])
+            + size_of_val(&self.steps[..]);
+        self.builder.claim_growth(other_bytes, self.problem.threads)?;
         if !summary.record.is_empty() {
             self.records.extend_from_slice(&summary.record);
         }
@@ -125,16 +130,22 @@ impl<'p> Output<'p> {
             }
             Some(found) => _ = self.builder.push_split(&found.into_split(self.problem)),
         }
+        Ok(())
     }
 
     /// Adds a whole subtree as the next node.
-    pub fn graft(&mut self, subtree: &Tree) {
-        subtree.parts().for_each(|part| match part {
-            Part::Split(split) => _ = self.builder.push_split(&split),
-            Part::Leaf(leaf) => self.builder.push_leaf(leaf),
-        });
+    pub fn graft(&mut self, subtree: &Tree) -> Result<()> {
+        for part in subtree.parts() {
+            self.builder.claim_growth(0, 1)?;
+            match part {
+                Part::Split(split) => _ = self.builder.push_split(&split),
+                Part::Leaf(leaf) => self.builder.push_leaf(leaf),
+            }
+        }
+        Memory::Trees.reserve(&mut self.records, subtree.records().len())?;
         self.records.extend_from_slice(subtree.records());
         self.tests.extend_from_slice(&subtree.tests);
+        Ok(())
     }
 
     #[inline]

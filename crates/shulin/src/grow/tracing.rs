@@ -5,6 +5,7 @@ use std::ops::Range;
 use super::steps::{Candidate, Group, Information, Step, Stop, Verdict};
 use super::{Bud, Grower, impurity_unit, site_of};
 use crate::error::Result;
+use crate::memory::Memory;
 use crate::options::{Algorithm, Criterion, LogBase};
 use crate::split::{AVERAGE_SLACK, Found, Proposal, SLACK};
 use crate::stats::Test;
@@ -45,6 +46,11 @@ impl Grower<'_> {
                 self.surveyor.survey(&mut self.searcher, &mut self.bag, &site, &mut stream)?;
                 self.searcher.goes_left = marks;
             }
+            // Each feature's children, each with a weight for every class.
+            let children =
+                |proposal: &Proposal| self.problem.schema.features()[proposal.feature].width() + 3;
+            let children = self.surveyor.proposals.iter().map(children).sum();
+            Memory::Result.claim([children, 256 + 8 * self.problem.schema.width()])?;
             let proposals = self.surveyor.proposals.clone();
             let winner = choice.as_ref().ok();
             let winner =

@@ -5,6 +5,7 @@ use ndarray::Array2;
 use crate::data::{Features, Kind, Matrix, Table, check_size, spread_evenly};
 use crate::error::{Error, Result, Warning};
 use crate::forest::Forest;
+use crate::memory::Memory;
 
 /// How finely to work out effects.
 #[derive(Clone, Copy, Debug)]
@@ -122,6 +123,7 @@ impl Forest {
                 "use at least 2 points, and a sample of at least 1",
             ));
         }
+        Memory::Table.claim([bound.rows, 40])?;
         let grid = |&feature: &usize| {
             let grid =
                 grid_of(bound.columns[feature].to_vec(bound.rows), &fields[feature].kind, points);
@@ -134,6 +136,9 @@ impl Forest {
         let grids = features.iter().map(grid).collect::<Result<Vec<_>>>()?;
         let (width, mut average, mut individual) = (self.schema().width(), Vec::new(), Vec::new());
         let inner = grids.get(1).map_or(1, Vec::len);
+        let cells_in_all = (grids[0].len() * inner).saturating_mul(rows.len() * width);
+        Memory::Result.reserve(&mut individual, cells_in_all)?;
+        Memory::Result.reserve(&mut average, cells_in_all / rows.len().max(1))?;
         for point in 0..grids[0].len() * inner {
             for ((&feature, grid), at) in
                 features.iter().zip(&grids).zip([point / inner, point % inner])

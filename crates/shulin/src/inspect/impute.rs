@@ -14,6 +14,7 @@ use serde::{Deserialize, Serialize};
 use crate::data::{Features, Kind, NameIndex, Sheet, Table, Task, find_identifiers};
 use crate::error::{Result, Warning, WarningKind};
 use crate::forest::{Forest, ForestBuilder, Target};
+use crate::memory::Memory;
 use crate::options::{Mtry, Size, spelled_by_name};
 use crate::random::Stream;
 
@@ -160,6 +161,7 @@ impl Forest {
             let own = out_of_bag.as_ref().map(|own| own.0.row(row)).filter(|own| !own[0].is_nan());
             (key(own.unwrap_or(in_bag.row(row))), target[row])
         };
+        Memory::Table.claim([target.len(), 72])?;
         let mut donors: Vec<_> =
             (0..target.len()).filter(|&row| !target[row].is_nan()).map(donor).collect();
         // Shuffling first keeps the table's order from choosing among donors with equal predictions.

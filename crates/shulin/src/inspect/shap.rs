@@ -14,6 +14,7 @@ use fearless_simd::{Simd, dispatch, f64x8, mask64x8, prelude::*};
 use crate::data::{Features, Table};
 use crate::error::{Error, Result, Warning};
 use crate::forest::Forest;
+use crate::memory::Memory;
 use crate::options::Vote;
 use crate::predict::Tally;
 use crate::tree::{Node, Tree};
@@ -56,7 +57,7 @@ impl Forest {
                 "{} rows have {per_row} values each, which would take over 4 GB",
                 rows.len()
             );
-            return Err(Error::data(problem, "explain fewer `rows` at a time"));
+            return Err(Error::too_large(problem, "explain fewer `rows` at a time"));
         } else if self.options().vote == Vote::Majority && self.trees()[0].shares_gaps() {
             return Err(Error::data(
                 "a vote on shared rows is not a sum over leaves",
@@ -64,8 +65,17 @@ impl Forest {
             ));
         }
         let workers = self.start_workers(rows.len().saturating_mul(4096))?;
+        Memory::Result.claim([self.trees().iter().map(|tree| tree.node_count() + 32).sum(), 8])?;
         let prepared = workers.map(self.trees(), |tree| Prepared::new(tree, &tally, width))?;
-        let mut values = vec![0.0; rows.len() * per_row];
+        let mut values: Vec<f64> = Memory::Result.zeroed([rows.len(), per_row])?;
+        // Each thread keeps, for its rows, a value per feature and a sum per point on a path.
+        let on_path = prepared.iter().map(|tree| (tree.tree.depth() + 1) * tree.points.len()).max();
+        Memory::Result.claim([
+            features.columns.len() + on_path.unwrap_or(0),
+            width + 1,
+            ROWS * 16,
+            workers.count(),
+        ])?;
         workers.progress.start(rows.len());
         workers.map_reusing(
             rows.chunks(ROWS).zip(values.chunks_mut(ROWS * per_row)),

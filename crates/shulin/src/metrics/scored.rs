@@ -4,6 +4,7 @@ use super::{BrierGrid, Evaluation};
 use crate::data::{Table, Truth};
 use crate::error::{Error, Result};
 use crate::forest::Forest;
+use crate::memory::Memory;
 use crate::predict::{Predictions, Reading, Scope};
 
 /// A row's curve costs far more than its risk, and so many rows give Brier scores to about 1%.
@@ -56,7 +57,10 @@ impl Scored {
             let (forest, is_own) = (forest?, |row: usize| part_of(row) == part);
             let predictions = forest.predict_in(table, scope)?;
             let width = forest.schema().width();
-            values.resize(table.rows() * width, f64::NAN);
+            if values.is_empty() {
+                values = Memory::Result.zeroed([table.rows(), width])?;
+                values.fill(f64::NAN);
+            }
             for row in (0..table.rows()).filter(|&row| is_own(row)) {
                 values[row * width..][..width].copy_from_slice(predictions.row(row));
             }

@@ -4,6 +4,7 @@ use serde::Serialize;
 
 use crate::data::{Responses, Truth, spread_evenly};
 use crate::error::{Error, Result};
+use crate::memory::Memory;
 use crate::stats::{Curve, Observation, concordance};
 
 /// Scores for survival.
@@ -50,6 +51,8 @@ impl BrierGrid {
         times: Option<&[f64]>,
         most_rows: usize,
     ) -> Result<Self> {
+        // Three curves, and the sorted rows that each is made from.
+        Memory::Result.claim([truth.weights.len() + 2 * responses.rows.len(), 96])?;
         let rows = spread_evenly(
             (0..truth.weights.len()).filter(|&row| truth.weights[row] > 0.0),
             most_rows,

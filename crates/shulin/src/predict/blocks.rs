@@ -9,6 +9,7 @@ use super::walk::Walker;
 use crate::data::{Features, Storage};
 use crate::error::Result;
 use crate::forest::Forest;
+use crate::memory::Memory;
 use crate::runtime::Workers;
 use crate::vector::{narrow_exactly, preload};
 
@@ -103,6 +104,8 @@ impl<'b> Blocks<'b> {
         work: impl Fn(&Block, &mut Walker, T) -> Result<R> + Sync,
     ) -> Result<Vec<R>> {
         let (features, width, level) = (self.features, self.features.columns.len(), workers.level);
+        let copied = if self.in_place.is_some() { 0 } else { 12 * width };
+        Memory::Result.claim([self.rows, 64 + copied, workers.count()])?;
         workers.progress.start(features.rows);
         workers.map_reusing(
             outputs.enumerate(),

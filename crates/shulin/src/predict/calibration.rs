@@ -5,6 +5,7 @@ use super::leaves::{NO_LEAF, Scope, Walk};
 use crate::data::{Features, Table, Task, Truth, spread_evenly};
 use crate::error::Result;
 use crate::forest::{Calibration, Forest};
+use crate::memory::Memory;
 
 /// More rows would hardly change a percentile.
 const MOST_ROWS: usize = 4000;
@@ -159,10 +160,12 @@ impl Forest {
 
     /// Each row's prediction, and the standard deviation of the responses under its neighbour weights.
     pub(super) fn means_and_spreads(&self, walk: Walk) -> Result<Vec<(f64, f64)>> {
+        // The parts, their concatenation, and the ends of the intervals.
+        Memory::Result.claim([walk.rows.map_or(walk.features.rows, <[usize]>::len), 64])?;
         let parts = self.fold_leaves(
             walk,
             &self.start_workers(walk.features.rows)?,
-            |part: &mut Vec<(f64, f64)>, reached: &mut Vec<(f64, f64)>, leaves| {
+            |part: &mut Vec<(f64, f64)>, reached: &mut Vec<(f64, f64)>, _, leaves| {
                 let speaking =
                     self.trees().iter().zip(leaves).filter(|(_, leaf)| **leaf != NO_LEAF);
                 reached.clear();
@@ -179,6 +182,7 @@ impl Forest {
                     (spread / size).powi(2) + ((value - mean) / size).powi(2)
                 });
                 part.push((mean, (squares.sum::<f64>() / count).sqrt() * size));
+                Ok(())
             },
         )?;
         Ok(parts.concat())

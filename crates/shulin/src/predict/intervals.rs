@@ -1,10 +1,11 @@
 //! How sure a prediction is: quantiles, and intervals and class sets calibrated out of bag.
 
 use super::Predictions;
-use super::leaves::{Scope, Walk};
+use super::leaves::{Scope, SharedRows, Walk};
 use crate::data::{Features, Table, Task};
 use crate::error::{Error, Result, Warning};
 use crate::forest::{Calibration, Forest};
+use crate::memory::Memory;
 use crate::vector::first_largest;
 
 /// For each row, a range that should hold its target.
@@ -51,29 +52,23 @@ impl Forest {
             return Err(Error::option("quantiles", problem, remedy));
         }
         let values = &self.responses()?.values;
-        let (parts, warnings) = self.fold_neighbours(
-            table,
-            scope,
-            None,
-            |(part, sorted): &mut (Vec<f64>, Vec<(f64, f64)>), own| {
-                sorted.clear();
-                sorted
-                    .extend(own.weights.iter().map(|&(at, weight)| (values[at as usize], weight)));
-                sorted.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
-                let total = sorted.iter_mut().fold(0.0, |sum, cell| {
-                    cell.1 += sum;
-                    cell.1
-                });
-                let reaching =
-                    |level: &f64| sorted.partition_point(|cell| cell.1 < (level - 1e-12) * total);
-                part.extend(
-                    levels
-                        .iter()
-                        .map(|level| sorted.get(reaching(level)).map_or(f64::NAN, |cell| cell.0)),
-                );
-            },
-        )?;
-        Ok((parts.into_iter().flat_map(|part| part.0).collect(), warnings))
+        let mut quantiles = Memory::Result.zeroed([table.rows(), levels.len()])?;
+        let rows = SharedRows::new(&mut quantiles, levels.len())?;
+        let (_, warnings) = self.fold_neighbours(table, scope, None, |(): &mut (), own| {
+            let mut sorted: Vec<(f64, f64)> =
+                own.weights.iter().map(|&(at, weight)| (values[at as usize], weight)).collect();
+            sorted.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
+            let total = sorted.iter_mut().fold(0.0, |sum, cell| {
+                cell.1 += sum;
+                cell.1
+            });
+            let reaching =
+                |level: &f64| sorted.partition_point(|cell| cell.1 < (level - 1e-12) * total);
+            let quantile = |level| sorted.get(reaching(level)).map_or(f64::NAN, |cell| cell.0);
+            rows.write(own.position, levels.iter().map(quantile));
+            Ok(())
+        })?;
+        Ok((quantiles, warnings))
     }
 
     /// Intervals that hold the target of about this share of new rows: the prediction, give or take
@@ -110,6 +105,7 @@ impl Forest {
     pub fn predict_sets(&self, table: &Table, level: f64) -> Result<ClassSets> {
         self.require_one_target(Task::Classification, "class sets")?;
         let ((doubt, _), predictions) = (self.calibrated_score(level)?, self.predict(table)?);
+        Memory::Result.claim([predictions.values().len(), 2])?;
         let is_member = predictions.values().chunks(self.schema().width()).flat_map(|row| {
             let best = first_largest(row);
             row.iter()

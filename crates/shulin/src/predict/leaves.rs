@@ -6,6 +6,7 @@ use super::blocks::Blocks;
 use crate::data::{Features, Table};
 use crate::error::{Error, Result};
 use crate::forest::{Forest, Sample, Sampler, Training};
+use crate::memory::Memory;
 use crate::runtime::Workers;
 
 /// Each of a block's rows has a leaf for every tree, so blocks are small.
@@ -30,6 +31,23 @@ pub(crate) struct Walk<'w> {
     pub rows: Option<&'w [usize]>,
     /// For each tree, a bit for each row that it speaks for. Empty if all speak for all.
     pub absent: &'w [Vec<u64>],
+}
+
+/// A matrix whose rows are each written once, by whichever thread walks that row.
+pub(crate) struct SharedRows<'m>(Vec<Mutex<&'m mut [f64]>>);
+
+impl<'m> SharedRows<'m> {
+    pub fn new(cells: &'m mut [f64], width: usize) -> Result<Self> {
+        let rows = cells.chunks_mut(width.max(1));
+        Memory::Result.claim([rows.len(), size_of::<Mutex<&mut [f64]>>()])?;
+        Ok(Self(rows.map(Mutex::new).collect()))
+    }
+
+    pub fn write(&self, row: usize, values: impl Iterator<Item = f64>) {
+        if let Some(Ok(mut cells)) = self.0.get(row).map(Mutex::lock) {
+            cells.iter_mut().zip(values).for_each(|(cell, value)| *cell = value);
+        }
+    }
 }
 
 /// A bit for each row that is not in the sample.
@@ -80,32 +98,36 @@ impl Forest {
         sampler: &Sampler,
         workers: &Workers,
     ) -> Result<Vec<Vec<u64>>> {
+        let rows = self.origin().table_rows();
+        Memory::Result.claim([trees.len() * (rows / 8 + 32) + 8 * rows * workers.count()])?;
         workers.map_reusing(trees, Sample::default, |sample, tree| {
             sampler.draw(self.origin().first_tree + tree, sample);
             Ok(absent_rows(&sample.counts))
         })
     }
 
-    /// Calls `visit` with each row's leaves, in order within blocks, and returns what it made of
-    /// each block. Blocks hand their scratch on to each other.
+    /// Calls `visit` with each row's position among those walked and its leaves, in order within
+    /// blocks, and returns what it made of each block. Blocks hand their scratch on to each other.
     pub(crate) fn fold_leaves<A: Default + Send, Scratch: Default + Send>(
         &self,
         Walk { features, rows: wanted, absent }: Walk,
         workers: &Workers,
-        visit: impl Fn(&mut A, &mut Scratch, &[u32]) + Sync,
+        visit: impl Fn(&mut A, &mut Scratch, usize, &[u32]) -> Result<()> + Sync,
     ) -> Result<Vec<A>> {
         let (trees, rows) = (self.trees(), wanted.map_or(features.rows, <[usize]>::len));
         let blocks = Blocks::new(features, self, rows.div_ceil(BLOCK_ROWS).max(workers.count()));
         let spare = Mutex::new(Vec::new());
         blocks.run(workers, (0..features.rows).step_by(blocks.rows), |block, walker, first| {
+            let before = wanted.map_or(first, |all| all.partition_point(|&row| row < first));
             let own: Vec<usize> = match wanted {
                 None => (0..block.rows.len()).collect(),
-                Some(all) => all[all.partition_point(|&row| row < first)..]
+                Some(all) => all[before..]
                     .iter()
                     .take_while(|row| block.rows.contains(row))
                     .map(|row| row - first)
                     .collect(),
             };
+            Memory::Result.claim([own.len(), trees.len(), 4, workers.count()])?;
             let (mut leaves, mut places) =
                 (vec![NO_LEAF; own.len() * trees.len()], vec![0; block.rows.len()]);
             own.iter().enumerate().for_each(|(place, &row)| places[row] = place * trees.len());
@@ -121,9 +143,9 @@ impl Forest {
             let mut scratch =
                 spare.lock().ok().and_then(|mut spare| spare.pop()).unwrap_or_default();
             let mut part = A::default();
-            for leaves in leaves.chunks(trees.len()) {
+            for (leaves, position) in leaves.chunks(trees.len()).zip(before..) {
                 workers.progress.check()?;
-                visit(&mut part, &mut scratch, leaves);
+                visit(&mut part, &mut scratch, position, leaves)?;
             }
             if let Ok(mut spare) = spare.lock() {
                 spare.push(scratch);

@@ -29,6 +29,7 @@ pub use watch::Watch;
 use crate::data::{Features, Table};
 use crate::error::Result;
 use crate::forest::Forest;
+use crate::memory::Memory;
 use crate::options::Vote;
 use crate::tree::NodeReport;
 use crate::vector::first_largest;
@@ -44,7 +45,7 @@ impl Forest {
     pub(crate) fn predict_bound(&self, features: Features) -> Result<Predictions> {
         let workers = self.start_workers(features.rows)?;
         let (tally, width) = (Tally::new(self), self.schema.width());
-        let mut values = vec![0.0; features.rows * width];
+        let mut values = Memory::Result.zeroed([features.rows, width])?;
         let blocks = Blocks::new(&features, self, workers.count());
         blocks.run(&workers, values.chunks_mut(blocks.rows * width), |block, walker, sums| {
             // Reading a fresh page before writing it would fault it in twice.
@@ -73,13 +74,15 @@ impl Forest {
     pub fn apply(&self, table: &Table) -> Result<Vec<u32>> {
         let features = Features::bind(table, &self.schema)?;
         let workers = self.start_workers(table.rows())?;
+        Memory::Result.claim([self.trees().iter().map(|tree| tree.leaf_count()).sum(), 8])?;
         let numbers = workers.map(self.trees(), |tree| tree.leaf_numbers())?;
         let trees = numbers.len();
-        let mut leaves = vec![0; table.rows() * trees];
+        let mut leaves = Memory::Result.zeroed([table.rows(), trees])?;
         let blocks = Blocks::new(&features, self, workers.count());
         blocks.run(&workers, leaves.chunks_mut(blocks.rows * trees), |block, walker, leaves| {
             walker.select_all(block);
             for (at, (tree, numbers)) in self.trees().iter().zip(&numbers).enumerate() {
+                workers.progress.check()?;
                 walker.walk(tree, block, |row, leaf| {
                     leaves[row * trees + at] = numbers[leaf.leaf_index()]
                 });
@@ -92,23 +95,37 @@ impl Forest {
     /// The nodes on each row's path through each tree, as a sparse matrix of rows by nodes, with
     /// the trees' nodes side by side: where each row's entries start, and their columns.
     pub fn paths(&self, table: &Table) -> Result<(Vec<usize>, Vec<usize>)> {
-        let (leaves, mut parents, mut roots) = (self.apply(table)?, Vec::new(), Vec::new());
-        for tree in self.trees() {
-            let root = parents.len();
-            roots.push(root);
-            parents.extend(tree.parents().into_iter().map(|parent| Some(root + parent?)));
+        let (leaves, workers) = (self.apply(table)?, self.start_workers(table.rows())?);
+        Memory::Result.claim([self.trees().iter().map(|tree| tree.node_count()).sum(), 16])?;
+        let lineages = workers.map(self.trees(), |tree| tree.parents_and_depths())?;
+        let first_nodes = self
+            .trees()
+            .iter()
+            .scan(0, |end, tree| Some(std::mem::replace(end, *end + tree.node_count())));
+        let trees: Vec<_> = lineages.iter().zip(first_nodes).collect();
+
+        // Counting first lets the result be refused, or else allocated once.
+        let mut starts: Vec<usize> = Memory::Result.zeroed([table.rows() + 1])?;
+        for (row, leaves) in leaves.chunks(trees.len()).enumerate() {
+            workers.progress.check()?;
+            let lengths = leaves
+                .iter()
+                .zip(&lineages)
+                .map(|(&leaf, nodes)| nodes[leaf as usize].1 as usize + 1);
+            starts[row + 1] = starts[row] + lengths.sum::<usize>();
         }
-        let (mut starts, mut nodes) = (vec![0], Vec::new());
-        for leaves in leaves.chunks(roots.len()) {
-            for (&leaf, root) in leaves.iter().zip(&roots) {
-                let start = nodes.len();
-                nodes.extend(std::iter::successors(Some(root + leaf as usize), |&node| {
-                    parents[node]
-                }));
-                nodes[start..].reverse();
+        let mut nodes: Vec<usize> = Memory::Result.zeroed([starts[table.rows()]])?;
+        let mut rest = &mut nodes[..];
+        let of_rows = starts.windows(2).filter_map(|ends| rest.split_off_mut(..ends[1] - ends[0]));
+        workers.map(leaves.chunks(trees.len()).zip(of_rows), |(leaves, mut path)| {
+            for (&leaf, &(lineage, first_node)) in leaves.iter().zip(&trees) {
+                let (mut node, length) = (leaf, lineage[leaf as usize].1 as usize + 1);
+                for place in path.split_off_mut(..length).into_iter().flatten().rev() {
+                    *place = first_node + node as usize;
+                    node = lineage[node as usize].0;
+                }
             }
-            starts.push(nodes.len());
-        }
+        })?;
         Ok((starts, nodes))
     }
 

@@ -6,6 +6,7 @@ use super::leaves::{NO_LEAF, Scope, Walk};
 use crate::data::{Codes, Features, Responses, Table};
 use crate::error::{Error, Result, Warning};
 use crate::forest::Forest;
+use crate::memory::Memory;
 use crate::runtime::Workers;
 use crate::sums::OrderedSums;
 use crate::tree::Tree;
@@ -29,33 +30,42 @@ impl SparseRows {
             .map(|at| (self.columns[at] as usize, self.values[at]))
     }
 
-    pub(crate) fn push_row(&mut self, cells: impl Iterator<Item = (u32, f64)>) {
+    pub(crate) fn push_row(&mut self, cells: &[(u32, f64)]) -> Result<()> {
         self.starts.resize(self.starts.len().max(1), 0);
-        cells.for_each(|(column, value)| {
-            self.columns.push(column);
-            self.values.push(value);
-        });
+        Memory::Result.reserve(&mut self.columns, cells.len())?;
+        Memory::Result.reserve(&mut self.values, cells.len())?;
+        Memory::Result.reserve(&mut self.starts, 1)?;
+        self.columns.extend(cells.iter().map(|&(column, _)| column));
+        self.values.extend(cells.iter().map(|&(_, value)| value));
         self.starts.push(self.columns.len());
+        Ok(())
     }
 
-    pub(crate) fn stacked(parts: Vec<Self>) -> Self {
-        let cells = parts.iter().map(|part| part.columns.len()).sum();
-        let mut whole = Self {
-            starts: vec![0],
-            columns: Vec::with_capacity(cells),
-            values: Vec::with_capacity(cells),
-        };
+    /// No rows yet, and room for this many cells.
+    pub(crate) fn with_capacity(cells: usize) -> Result<Self> {
+        let mut matrix = Self { starts: vec![0], ..Self::default() };
+        Memory::Result.claim([cells, 12])?;
+        Memory::Result.reserve(&mut matrix.columns, cells)?;
+        Memory::Result.reserve(&mut matrix.values, cells)?;
+        Ok(matrix)
+    }
+
+    fn stacked(parts: Vec<Self>) -> Result<Self> {
+        let mut whole = Self::with_capacity(parts.iter().map(|part| part.columns.len()).sum())?;
         for Self { starts, columns, values } in parts {
+            Memory::Result.reserve(&mut whole.starts, starts.len())?;
             whole.starts.extend(starts.iter().skip(1).map(|end| whole.columns.len() + end));
             whole.columns.extend(columns);
             whole.values.extend(values);
         }
-        whole
+        Ok(whole)
     }
 }
 
 /// What the trees say of one row.
 pub(crate) struct Neighbours<'n> {
+    /// The row's position among those that were asked for.
+    pub position: usize,
     /// Positions among the responses, ascending, with weights that add up to one. Empty if no tree
     /// speaks for the row.
     pub weights: &'n mut [(u32, f64)],
@@ -73,9 +83,9 @@ impl Forest {
             self.fold_neighbours(table, scope, None, |part: &mut SparseRows, neighbours| {
                 neighbours.weights.iter_mut().for_each(|cell| cell.0 = rows[cell.0 as usize]);
                 neighbours.weights.sort_unstable_by_key(|cell| cell.0);
-                part.push_row(neighbours.weights.iter().copied());
+                part.push_row(neighbours.weights)
             })?;
-        Ok(SparseRows::stacked(parts))
+        SparseRows::stacked(parts)
     }
 
     pub(crate) fn responses(&self) -> Result<&Arc<Responses>> {
@@ -91,7 +101,7 @@ impl Forest {
         table: &Table,
         scope: Scope,
         wanted: Option<&[usize]>,
-        visit: impl Fn(&mut A, Neighbours) + Sync,
+        visit: impl Fn(&mut A, Neighbours) -> Result<()> + Sync,
     ) -> Result<(Vec<A>, Vec<Warning>)> {
         let (responses, features) = (self.responses()?, self.bind(table)?);
         let rows = wanted.map_or(table.rows(), <[usize]>::len);
@@ -102,9 +112,12 @@ impl Forest {
             Scope::OutOfBag => self.rows_without_membership(responses, &features, &workers)?,
         };
         let walk = Walk { features: &features, rows: wanted, absent: &absent };
-        let parts = self.fold_leaves(walk, &workers, |part, scale: &mut Scale, leaves| {
-            visit(part, scale.weigh(self.trees(), leaves, responses));
-        })?;
+        // Each thread's sums, its list of weights, and a curve or a sorted copy of that.
+        Memory::Result.claim([responses.rows.len(), 120, workers.count()])?;
+        let parts =
+            self.fold_leaves(walk, &workers, |part, scale: &mut Scale, position, leaves| {
+                visit(part, scale.weigh(position, self.trees(), leaves, responses))
+            })?;
         Ok((parts, features.warnings.clone()))
     }
 
@@ -116,6 +129,7 @@ impl Forest {
         workers: &Workers,
     ) -> Result<Vec<Vec<u64>>> {
         self.check_training_features(Codes::fingerprint_of(features, workers)?)?;
+        Memory::Result.claim([self.trees().len(), features.rows / 8 + 32])?;
         workers.map(self.trees(), |tree| {
             let mut bits =
                 vec![u64::MAX; features.rows.max(self.origin().table_rows()).div_ceil(64)];
@@ -138,6 +152,7 @@ struct Scale {
 impl Scale {
     fn weigh(
         &mut self,
+        position: usize,
         trees: &[Arc<Tree>],
         leaves: &[u32],
         responses: &Responses,
@@ -162,6 +177,6 @@ impl Scale {
         self.sums.drain(|at, sum| {
             self.weights.push((at as u32, sum * per_tree * responses.weights[at]))
         });
-        Neighbours { weights: &mut self.weights, mean: total / f64::from(count) }
+        Neighbours { position, weights: &mut self.weights, mean: total / f64::from(count) }
     }
 }

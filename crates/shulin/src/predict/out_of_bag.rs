@@ -4,6 +4,7 @@ use super::{Block, Blocks, Predictions, Tally, Walker};
 use crate::data::{Features, Table, Task, Truth};
 use crate::error::{Result, Warning};
 use crate::forest::Forest;
+use crate::memory::Memory;
 use crate::stats::concordance;
 use crate::vector::{first_largest, scale_to_bits};
 
@@ -31,8 +32,10 @@ impl Forest {
             (Features::bind(table, self.schema())?, self.start_workers(table.rows())?);
         let training = self.recall_for_out_of_bag(table, &features, &workers)?;
         let (rows, width) = (table.rows(), self.schema().width());
-        let (mut sums, mut trees, mut losses) =
-            (vec![0.0; rows * width], vec![0; rows], vec![Loss::default(); rows]);
+        let mut sums: Vec<f64> = Memory::Result.zeroed([rows, width])?;
+        // A count and a loss for each row, and for survival the sorts of the concordance.
+        Memory::Result.claim([rows, 96])?;
+        let (mut trees, mut losses) = (vec![0; rows], vec![Loss::default(); rows]);
         let scorer = Scorer::new(self, &training.truth);
         let blocks =
             Blocks::new(&features, self, (rows / FEWEST_BLOCK_ROWS).clamp(2, BLOCK_SHARES));

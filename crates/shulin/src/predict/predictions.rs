@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use crate::data::Schema;
-use crate::error::Warning;
+use crate::error::{Result, Warning};
+use crate::memory::Memory;
 use crate::vector::first_largest;
 
 /// One prediction per row, in the table's order. A row without one, which happens only out of bag,
@@ -57,14 +58,15 @@ impl Predictions {
     }
 
     /// [`class_positions`](Self::class_positions) for all rows, one after another, with 0 for none.
-    pub fn all_class_positions(&self) -> Vec<usize> {
+    pub fn all_class_positions(&self) -> Result<Vec<usize>> {
+        Memory::Result.claim([self.rows(), self.schema.targets().len(), 16])?;
         let rows = self.values.chunks_exact(self.width);
-        match self.schema.targets() {
+        Ok(match self.schema.targets() {
             [_] => rows.map(first_largest).collect(),
             _ => rows
                 .flat_map(|row| self.schema.spans().map(|span| first_largest(&row[span])))
                 .collect(),
-        }
+        })
     }
 
     /// A row's most probable class of the first target; see [`class_positions`](Self::class_positions).

@@ -2,10 +2,12 @@
 
 use std::ops::Range;
 
-use super::leaves::Scope;
+use super::leaves::{Scope, SharedRows};
+use super::neighbours::Neighbours;
 use crate::data::Table;
 use crate::error::{Error, Result, Warning};
 use crate::forest::Forest;
+use crate::memory::Memory;
 use crate::stats::Curve;
 
 /// What is read off a curve at chosen times.
@@ -72,26 +74,28 @@ impl Forest {
             ));
         }
         let read = if reading == Reading::Survival { Curve::survival_at } else { Curve::hazard_at };
-        let (parts, mut warnings) =
-            self.fold_curves(table, scope, rows, |part: &mut SurvivalPredictions, risk, curve| {
-                part.risks.push(risk);
-                part.medians
-                    .push(curve.map_or(f64::NAN, |curve| curve.median().unwrap_or(f64::INFINITY)));
-                part.readings.extend(
-                    times.iter().map(|&time| curve.map_or(f64::NAN, |curve| read(curve, time))),
-                );
-            })?;
-        let mut whole = SurvivalPredictions { times: times.to_vec(), ..Default::default() };
-        whole.readings.reserve_exact(parts.iter().map(|part| part.readings.len()).sum());
-        for part in parts {
-            whole.risks.extend(part.risks);
-            whole.medians.extend(part.medians);
-            whole.readings.extend(part.readings);
-        }
+        let count = rows.map_or(table.rows(), <[usize]>::len);
+        let mut readings = Memory::Result.zeroed([count, times.len()])?;
+        let shared = SharedRows::new(&mut readings, times.len())?;
+        Memory::Result.claim([count, 64])?;
+        let (parts, mut warnings) = self.fold_curves(
+            table,
+            scope,
+            rows,
+            |part: &mut Vec<(f64, f64)>, neighbours, curve| {
+                let median =
+                    curve.map_or(f64::NAN, |curve| curve.median().unwrap_or(f64::INFINITY));
+                part.push((neighbours.mean, median));
+                let at = |&time: &f64| curve.map_or(f64::NAN, |curve| read(curve, time));
+                shared.write(neighbours.position, times.iter().map(at));
+                Ok(())
+            },
+        )?;
+        let (risks, medians): (Vec<f64>, Vec<f64>) = parts.into_iter().flatten().unzip();
         warnings.extend(Warning::of_rows_never_out_of_bag(
-            whole.risks.iter().filter(|risk| risk.is_nan()).count(),
+            risks.iter().filter(|risk| risk.is_nan()).count(),
         ));
-        Ok(SurvivalPredictions { warnings, ..whole })
+        Ok(SurvivalPredictions { risks, medians, times: times.to_vec(), readings, warnings })
     }
 
     /// The whole curves of some rows, counted from 0. `None` for a row that every tree saw, if only
@@ -106,12 +110,18 @@ impl Forest {
         sorted.sort_unstable();
         sorted.dedup();
         table.check_rows(rows)?;
-        let keep = |part: &mut Vec<_>, _, curve: Option<&Curve>| part.push(curve.cloned());
+        let keep = |part: &mut Vec<_>, _: &Neighbours, curve: Option<&Curve>| {
+            Memory::Result.claim([curve.map_or(0, |curve| size_of_val(&curve.steps[..]))])?;
+            part.push(curve.cloned());
+            Ok(())
+        };
         let (parts, mut warnings) = self.fold_curves(table, scope, Some(&sorted), keep)?;
         let curves: Vec<Option<Curve>> = parts.into_iter().flatten().collect();
         warnings.extend(Warning::of_rows_never_out_of_bag(
             curves.iter().filter(|own| own.is_none()).count(),
         ));
+        let steps = curves.iter().flatten().map(|curve| size_of_val(&curve.steps[..])).max();
+        Memory::Result.claim([rows.len(), steps.unwrap_or(0)])?;
         Ok((
             rows.iter()
                 .map(|row| curves[sorted.partition_point(|own| own < row)].clone())
@@ -142,7 +152,7 @@ impl Forest {
         table: &Table,
         scope: Scope,
         rows: Option<&[usize]>,
-        visit: impl Fn(&mut A, f64, Option<&Curve>) + Sync,
+        visit: impl Fn(&mut A, &Neighbours, Option<&Curve>) -> Result<()> + Sync,
     ) -> Result<(Vec<A>, Vec<Warning>)> {
         if self.schema().event().is_none() {
             let problem =
@@ -150,15 +160,12 @@ impl Forest {
             return Err(Error::data(problem, "train one on a time and an event"));
         }
         let responses = self.responses()?;
-        let (parts, warnings) =
-            self.fold_neighbours(table, scope, rows, |(part, curve): &mut (A, Curve), own| {
-                curve.refill(
-                    own.weights
-                        .iter()
-                        .map(|&(at, weight)| responses.observation(at as usize, weight)),
-                );
-                visit(part, own.mean, Some(&*curve).filter(|_| !own.weights.is_empty()));
-            })?;
-        Ok((parts.into_iter().map(|part| part.0).collect(), warnings))
+        self.fold_neighbours(table, scope, rows, |part: &mut A, own| {
+            let mut curve = Curve::default();
+            curve.refill(
+                own.weights.iter().map(|&(at, weight)| responses.observation(at as usize, weight)),
+            );
+            visit(part, &own, Some(&curve).filter(|_| !own.weights.is_empty()))
+        })
     }
 }

@@ -8,6 +8,7 @@ use twox_hash::XxHash3_64;
 use crate::data::{BoundColumn, NameIndex, Table, Unseen, canonical_bytes, combine_hashes};
 use crate::error::{Result, Warning};
 use crate::forest::Forest;
+use crate::memory::Memory;
 
 /// More texts are counted as cells, and not told apart.
 const MOST_TEXTS: usize = 1000;
@@ -42,6 +43,7 @@ impl Watch<'_> {
         let fields = self.forest.schema().features();
         let positions = NameIndex::new(batch.names())
             .require_all(fields.iter().map(|field| field.name.as_str()))?;
+        Memory::Table.claim([batch.rows(), 8])?;
         self.rows += batch.rows();
         for (at, (position, field)) in positions.into_iter().zip(fields).enumerate() {
             let (column, unseen) = BoundColumn::bind(batch, position, field)?;

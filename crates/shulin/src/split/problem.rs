@@ -23,6 +23,8 @@ pub(crate) struct Problem<'p> {
     /// What a weight of one is shown as, and the effective rows that it stands for.
     pub shown_weight: f64,
     pub effective_rows: f64,
+    /// How many threads grow trees at once, each with its own claims on memory.
+    pub threads: usize,
     pub level: Level,
     pub progress: &'p Progress,
 }

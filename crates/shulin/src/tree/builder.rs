@@ -4,6 +4,7 @@
 use super::{Leaf, Leaves, Node, Part, Rule, Split, Tree};
 use crate::data::{Kind, Schema, Task};
 use crate::error::{Error, Result};
+use crate::memory::Memory;
 
 /// Rebuilds trees from what [`Tree::parts`] and [`Tree::records`] gave, checking every part.
 pub struct TreeBuilder<'s> {
@@ -15,7 +16,12 @@ pub struct TreeBuilder<'s> {
     /// The index and depth of each node yet to be given, the next one last.
     open: Vec<(u32, u32)>,
     depth: u32,
+    /// The number of nodes at which room for more is next claimed.
+    next_claim: usize,
 }
+
+/// A smaller tree grows within the room that every claim leaves to spare.
+const NODES_UNCLAIMED: usize = 64;
 
 impl<'s> TreeBuilder<'s> {
     /// A builder of trees for a model with this schema.
@@ -29,11 +35,13 @@ impl<'s> TreeBuilder<'s> {
             leaves: Leaves::default(),
             open,
             depth: 0,
+            next_claim: NODES_UNCLAIMED,
         }
     }
 
     /// Adds the next node.
     pub fn push(&mut self, part: &Part) -> Result<()> {
+        self.claim_growth(0, 1)?;
         let has_room = !self.open.is_empty() && self.nodes.len() < i32::MAX as usize;
         match part {
             Part::Split(split) if has_room && self.is_valid_split(split) => {
@@ -62,6 +70,7 @@ impl<'s> TreeBuilder<'s> {
         if !self.open.is_empty() || !records_fit || !is_complete() {
             return Err(Error::model("a tree is incomplete"));
         }
+        Memory::Trees.claim([size_of::<Tree>() + 256 + self.bytes() + size_of_val(records)])?;
         let tree = Tree {
             nodes: self.nodes.as_slice().into(),
             sets: self.sets.as_slice().into(),
@@ -80,6 +89,22 @@ impl<'s> TreeBuilder<'s> {
         self.leaves.clear();
         self.open.push((0, 0));
         Ok(tree)
+    }
+
+    /// Each time that the tree outgrows those before it by half, claims the room for that again, on
+    /// each of `threads`. The caller keeps `other_bytes` beside the nodes so far.
+    #[inline]
+    pub(crate) fn claim_growth(&mut self, other_bytes: usize, threads: usize) -> Result<()> {
+        if self.nodes.len() < self.next_claim {
+            return Ok(());
+        }
+        self.next_claim = self.nodes.len() + self.nodes.len() / 2;
+        // A vector that is full doubles.
+        Memory::Trees.claim([self.bytes() + other_bytes, 2, threads])
+    }
+
+    fn bytes(&self) -> usize {
+        size_of_val(&self.nodes[..]) + size_of_val(&self.sets[..]) + self.leaves.bytes()
     }
 
     /// Returns the index that [`set_threshold`](Self::set_threshold) takes.

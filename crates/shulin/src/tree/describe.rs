@@ -4,6 +4,8 @@ use std::ops::Range;
 
 use super::{Leaf, Part, Split, Tree};
 use crate::data::{Schema, Task};
+use crate::error::Result;
+use crate::memory::Memory;
 use crate::options::Criterion;
 use crate::stats::Test;
 use crate::vector::scale_to_bits;
@@ -33,6 +35,16 @@ pub struct NodeReport<'t> {
 }
 
 impl Tree {
+    /// Claims the memory for some copies of the tree's [description](crate::Forest::describe_tree).
+    /// Its text, or a picture of it, takes about as much as eight.
+    pub fn claim_description(&self, copies: usize) -> Result<()> {
+        Memory::Trees.claim([
+            self.node_count(),
+            size_of::<NodeReport>() + 128 + 16 * self.width,
+            copies,
+        ])
+    }
+
     /// The nodes in pre-order.
     pub(crate) fn describe(&self, schema: &Schema, criterion: Criterion) -> Vec<NodeReport<'_>> {
         self.describe_in_units(schema, criterion, 1.0)

@@ -59,6 +59,12 @@ impl Leaves {
         self.rows.len()
     }
 
+    pub fn bytes(&self) -> usize {
+        let Self { rows, weights, heads, ends, classes, values, spreads } = self;
+        4 * (rows.len() + heads.len() + ends.len() + classes.len())
+            + 8 * (weights.len() + values.len() + spreads.len())
+    }
+
     pub fn has_empty(&self) -> bool {
         self.weights.contains(&0.0)
     }

@@ -67,6 +67,14 @@ impl Tree {
         self.leaves.len()
     }
 
+    /// About how much memory its nodes take.
+    pub fn bytes(&self) -> usize {
+        size_of_val(&*self.nodes)
+            + size_of_val(&*self.sets)
+            + size_of_val(&*self.records)
+            + self.leaves.bytes()
+    }
+
     /// The most splits on a path from the root.
     pub fn depth(&self) -> usize {
         self.depth
@@ -115,15 +123,15 @@ impl Tree {
         self.pre_order().zip(0..).filter_map(|(node, number)| node.leaf().map(|_| number)).collect()
     }
 
-    /// The number of each node's parent.
-    pub(crate) fn parents(&self) -> Vec<Option<usize>> {
+    /// The number of each node's parent, and its depth. The root is its own parent.
+    pub(crate) fn parents_and_depths(&self) -> Vec<(u32, u32)> {
         let mut pending = Vec::new();
-        let parent = |(number, node): (usize, Node)| {
-            let parent = pending.pop();
-            pending.extend(node.children(&self.sets).map(|_| number));
-            parent
+        let visit = |(node, number): (Node, u32)| {
+            let (parent, depth) = pending.pop().unwrap_or((0, 0));
+            pending.extend(node.children(&self.sets).map(|_| (number, depth + 1)));
+            (parent, depth)
         };
-        self.pre_order().enumerate().map(parent).collect()
+        self.pre_order().zip(0..).map(visit).collect()
     }
 
     pub(crate) fn fits(&self, schema: &Schema) -> bool {

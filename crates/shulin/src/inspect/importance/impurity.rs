@@ -15,6 +15,7 @@ impl Forest {
         let mut importance = vec![0.0; self.schema().features().len()];
         let mut counted = 0.0;
         for trees in self.trees().chunks(4 * workers.count()) {
+            trees.iter().try_for_each(|tree| tree.claim_description(workers.count()))?;
             for gains in
                 workers.map(trees, |tree| tree.gains(self.schema(), self.plan().criterion))?
             {

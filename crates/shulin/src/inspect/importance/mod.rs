@@ -16,8 +16,12 @@ pub use related::Correlation;
 use crate::data::{Features, NameIndex, Table, Task};
 use crate::error::{Error, Result, Warning};
 use crate::forest::Forest;
+use crate::memory::Memory;
 use crate::predict::Scope;
 use crate::runtime::Workers;
+
+/// The most permutations per tree, and the most refits.
+const MOST_REPEATS: usize = 10_000;
 
 /// How to measure permutation importance.
 #[derive(Clone, Debug)]
@@ -188,7 +192,12 @@ impl Forest {
                     "remove it, or add `conditional`",
                 )
             }
-            _ if options.repeats == Some(0) => ("repeats", "it is out of range", "use 1 or more"),
+            _ if options.repeats.is_some_and(|repeats| !(1..=MOST_REPEATS).contains(&repeats)) => {
+                ("repeats", "it is out of range", "use 1 to 10000")
+            }
+            _ if options.refits > MOST_REPEATS => {
+                ("refits", "it is out of range", "use at most 10000")
+            }
             _ if options.refits > 0 && is_held_out => {
                 ("refits", "p-values are for out-of-bag importance", "give the training data")
             }
@@ -232,19 +241,28 @@ impl Forest {
         };
 
         let (count, classes) = (groups.names.len(), scorer.classes());
+        Memory::Result.claim([count, 128 + 8 * classes])?;
         let (mut sums, mut squares, mut samples) = (vec![0.0; count], vec![0.0; count], 0.0);
         let (mut by_class, mut class_rounds) =
             (vec![vec![0.0; classes]; count], vec![0.0; classes]);
         let rows = if options.by_row { table.rows() } else { 0 };
-        let (mut by_row, mut row_rounds) = (vec![0.0; rows * count], vec![0.0; rows]);
+        let mut by_row: Vec<f64> = Memory::Result.zeroed([rows, count])?;
+        let mut row_rounds: Vec<f64> = Memory::Result.zeroed([rows])?;
         // A sample is a tree's repeats together or, for the only tree, one repeat.
         let (per_sample, mut own) = (if trees > 1 { repeats } else { 1 }, vec![0.0; count]);
-        let (rounds, mut touched) = ((0..trees * repeats).collect::<Vec<_>>(), Vec::new());
-        workers.progress.start(rounds.len());
-        for batch in
-            rounds.chunks(per_sample * if options.by_row { 4 * workers.count() } else { 512 })
-        {
-            let outcomes = workers.map_reusing(batch, Permuter::default, |permuter, &round| {
+        let (rounds, mut touched) = (trees * repeats, Vec::new());
+        workers.progress.start(rounds);
+        let per_batch =
+            if options.by_row { 4 * workers.count() } else { 512 }.next_multiple_of(per_sample);
+        for first in (0..rounds).step_by(per_batch) {
+            let batch = first..rounds.min(first + per_batch);
+            let outcomes = workers.map_reusing(batch, Permuter::default, |permuter, round| {
+                // Each row's state, and its place in the list of each feature on its path.
+                let tree = &self.trees()[round / repeats];
+                let met = tree.depth().min(count);
+                let per_row = 128 + met * if options.by_row { 32 } else { 8 };
+                let per_tree = count.min(tree.node_count()) * (48 + 8 * classes) + 64 * count;
+                Memory::Result.claim([table.rows() * per_row + per_tree, workers.count()])?;
                 workers.progress.advance(1);
                 Ok(permuter.run(&job, round / repeats, round))
             })?;

@@ -10,6 +10,7 @@ use super::loss::Scorer;
 use super::{Groups, ImportanceOptions};
 use crate::data::{Features, Storage, Task};
 use crate::forest::{Forest, Sample, Training};
+use crate::memory::Memory;
 use crate::random::Stream;
 use crate::stats::concordance;
 use crate::tree::{Descent, Party, Tree};
@@ -34,7 +35,9 @@ impl<'v> Values<'v> {
             _ => None,
         });
         in_place.unwrap_or_else(|| {
-            if features.sparse().is_some() || features.rows * width > MOST_COPIED_CELLS {
+            let is_too_large = features.rows * width > MOST_COPIED_CELLS
+                || Memory::Table.claim([features.rows, width, 12]).is_err();
+            if features.sparse().is_some() || is_too_large {
                 return Self::Scattered(features);
             }
             let mut cells = vec![0.0; features.rows * width];

@@ -6,6 +6,7 @@ use fearless_simd::{Simd, dispatch, prelude::*};
 use crate::data::Features;
 use crate::error::Result;
 use crate::forest::Forest;
+use crate::memory::Memory;
 use crate::predict::{NO_LEAF, Walk};
 use crate::runtime::Workers;
 use crate::sums::OrderedSums;
@@ -37,11 +38,14 @@ impl Leaves {
         workers: &Workers,
     ) -> Result<Self> {
         let (trees, walk) = (forest.trees().len(), Walk { features, rows: None, absent });
+        Memory::Result.claim([features.rows, trees, 8])?;
         let parts =
-            forest.fold_leaves(walk, workers, |part: &mut Vec<u32>, (): &mut (), leaves| {
-                part.extend(leaves)
+            forest.fold_leaves(walk, workers, |part: &mut Vec<u32>, (): &mut (), _, leaves| {
+                Memory::Result.reserve(part, trees).map(|()| part.extend(leaves))
             })?;
-        let mut leaves = Vec::with_capacity(features.rows * trees);
+        let mut leaves = Vec::new();
+        Memory::Result.reserve(&mut leaves, features.rows * trees)?;
+        Memory::Result.claim([features.rows, trees / 4 + 16])?;
         parts.into_iter().for_each(|part| leaves.extend(part));
         let words =
             leaves.chunks(trees).filter(|_| !absent.is_empty()).flat_map(|row| row.chunks(64));
@@ -93,6 +97,8 @@ impl Index {
             });
             sizes
         };
+        let all_leaves: usize = forest.trees().iter().map(|tree| tree.leaf_count() + 16).sum();
+        Memory::Result.claim([(leaves.rows + TILE) * leaves.trees + all_leaves, 4])?;
         let sampled = leaves.trees.min(8);
         let sizes = (0..sampled).flat_map(|tree| sizes_in(tree, &mut (0..leaves.rows)));
         let lookups = sizes.map(|size| (size as usize).pow(2)).sum::<usize>() / sampled;
@@ -137,13 +143,17 @@ impl Index {
         new: Option<&Leaves>,
         workers: &Workers,
         outputs: impl Iterator<Item = T>,
-        visit: impl Fn(T, usize, &mut Vec<(u32, f64)>) + Sync,
+        visit: impl Fn(T, usize, &mut Vec<(u32, f64)>) -> Result<()> + Sync,
     ) -> Result<()> {
         let (asking, mut outputs) = (new.unwrap_or(&self.leaves), outputs.enumerate().peekable());
         let blocks = std::iter::from_fn(|| {
             outputs.peek().is_some().then(|| outputs.by_ref().take(BLOCK).collect::<Vec<_>>())
         });
         let width = self.leaves.rows.next_multiple_of(TILE);
+        // The list of outputs, and each thread's counts and list of a row's proximities.
+        Memory::Result.claim([
+            asking.rows * (16 + size_of::<T>()) + width * (2 * BLOCK + 40) * workers.count()
+        ])?;
         workers.progress.start(asking.rows);
         workers.map_reusing(blocks, <(Vec<u16>, OrderedSums<u32>, Vec<(u32, f64)>)>::default, |(counts, sums, cells), block| {
             workers.progress.advance(block.len());
@@ -169,7 +179,7 @@ impl Index {
                 if new.is_none() && cells.is_empty() {
                     cells.push((row as u32, 1.0));
                 }
-                visit(output, row, cells);
+                visit(output, row, cells)?;
             }
             Ok(())
         })?;

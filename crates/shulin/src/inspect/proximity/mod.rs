@@ -12,6 +12,7 @@ pub use scaling::Scaling;
 use crate::data::{Features, Table, Task};
 use crate::error::{Error, Result, Warning};
 use crate::forest::Forest;
+use crate::memory::Memory;
 use crate::predict::{Scope, SparseRows};
 use crate::runtime::Workers;
 
@@ -71,9 +72,10 @@ impl Proximity<'_> {
         if rows.saturating_mul(columns) > MOST_DENSE_CELLS {
             return Err(too_many(format!("{rows} × {columns} proximities would take over 2 GB")));
         }
-        let mut cells = vec![0.0; rows * columns];
+        let mut cells: Vec<f64> = Memory::Result.zeroed([rows, columns])?;
         self.visit(new, cells.chunks_mut(columns.max(1)), |row, _, own| {
             own.iter().for_each(|&(other, share)| row[other as usize] = share);
+            Ok(())
         })?;
         Ok(cells)
     }
@@ -126,10 +128,12 @@ impl Proximity<'_> {
         if classes.len() != self.rows() {
             return Err(Error::data("this is not the table of the proximities", "give that one"));
         }
+        Memory::Result.claim([self.rows(), 64])?;
         let mut scores = vec![0.0; self.rows()];
         self.visit(None, scores.iter_mut(), |score, row, own| {
             let alike = own.iter().filter(|cell| classes[cell.0 as usize] == classes[row]);
             *score = 1.0 / alike.map(|cell| cell.1 * cell.1).sum::<f64>();
+            Ok(())
         })?;
         let mut order: Vec<usize> = (0..self.rows()).collect();
         order.sort_by_key(|&row| classes[row]);
@@ -157,13 +161,15 @@ impl Proximity<'_> {
         new: Option<&Table>,
         keep: impl Fn(usize, &mut Vec<(u32, f64)>) + Sync,
     ) -> Result<SparseRows> {
-        let mut rows = vec![Vec::new(); new.map_or(self.rows(), Table::rows)];
+        let count = new.map_or(self.rows(), Table::rows);
+        Memory::Result.claim([count, size_of::<Vec<()>>()])?;
+        let mut rows = vec![Vec::new(); count];
         self.visit(new, rows.iter_mut(), |kept, row, own| {
             keep(row, own);
-            kept.extend_from_slice(own);
+            Memory::Result.reserve(kept, own.len()).map(|()| kept.extend_from_slice(own))
         })?;
-        let mut matrix = SparseRows::stacked(Vec::new());
-        rows.into_iter().for_each(|row| matrix.push_row(row.into_iter()));
+        let mut matrix = SparseRows::with_capacity(rows.iter().map(Vec::len).sum())?;
+        rows.into_iter().try_for_each(|row| matrix.push_row(&row))?;
         Ok(matrix)
     }
 
@@ -171,7 +177,7 @@ impl Proximity<'_> {
         &self,
         new: Option<&Table>,
         outputs: impl Iterator<Item = T>,
-        visit: impl Fn(T, usize, &mut Vec<(u32, f64)>) + Sync,
+        visit: impl Fn(T, usize, &mut Vec<(u32, f64)>) -> Result<()> + Sync,
     ) -> Result<()> {
         let workers = self.workers()?;
         let new = new.map(|table| {
@@ -200,7 +206,7 @@ impl Forest {
 }
 
 fn too_many(problem: String) -> Error {
-    Error::data(problem, "ask for each row's nearest `neighbours` instead")
+    Error::too_large(problem, "ask for each row's nearest `neighbours` instead")
 }
 
 fn median(mut values: Vec<f64>) -> f64 {

@@ -8,6 +8,7 @@ use super::counts::Index;
 use super::{Proximity, eigen};
 use crate::data::spread_evenly;
 use crate::error::{Error, Result};
+use crate::memory::Memory;
 use crate::random::Stream;
 use crate::runtime::Workers;
 use crate::vector::load;
@@ -53,6 +54,11 @@ impl Proximity<'_> {
             ));
         }
         let chosen = self.choose_landmarks(&workers)?;
+        Memory::Result.claim([
+            chosen.as_ref().map_or(0, Vec::len),
+            self.forest.trees().len(),
+            9,
+        ])?;
         let landmarks = chosen
             .as_ref()
             .map(|rows| Index::new(self.forest, self.index.leaves.select(rows), &workers));
@@ -60,12 +66,14 @@ impl Proximity<'_> {
         let kernel = Kernel::new(landmarks.as_ref().unwrap_or(&self.index), &workers)?;
         let size = kernel.rows.len();
         let centred_product = |vectors: &DMatrix<f64>| {
+            // The solver keeps each block and its product, and several copies are made on the way.
+            Memory::Result.claim([vectors.len() + 4 * size, 64])?;
             Ok(centred(kernel.times(&centred(vectors.clone()), &workers)?))
         };
         let (mut eigenvalues, vectors) = eigen::largest(size, dimensions, centred_product)?;
         let length = |own: f64| if own > 1e-12 * size as f64 { own.sqrt() } else { 0.0 };
 
-        let mut points = vec![0.0; rows * dimensions];
+        let mut points: Vec<f64> = Memory::Result.zeroed([rows, dimensions])?;
         if let Some((index, chosen)) = landmarks.as_ref().zip(chosen) {
             // Nyström's extension, without a row's likeness to itself, which does not grow with the rows.
             let (offsets, own_part, growth) = (
@@ -93,6 +101,7 @@ impl Proximity<'_> {
                         *place = (along - offsets[axis]) / shared[axis]
                             * length(eigenvalues[axis] / growth);
                     }
+                    Ok(())
                 },
             )?;
         } else {
@@ -122,8 +131,10 @@ impl Proximity<'_> {
         }
         let some = self.index.leaves.select(&spread_evenly(0..rows, 128));
         let mut pairs = vec![0; some.rows];
-        self.index
-            .visit(Some(&some), workers, pairs.iter_mut(), |pairs, _, own| *pairs = own.len())?;
+        self.index.visit(Some(&some), workers, pairs.iter_mut(), |pairs, _, own| {
+            *pairs = own.len();
+            Ok(())
+        })?;
         let excess =
             (pairs.iter().sum::<usize>() * rows / some.rows) as f64 / MOST_SPARSE_CELLS as f64;
         Ok((excess > 1.0).then(|| {
@@ -147,6 +158,7 @@ impl Kernel {
         let units = index.leaves.common_trees().unwrap_or(most).min(most) as f64;
         let mut rows = vec![(Vec::new(), Vec::new()); size];
         index.visit(None, workers, rows.iter_mut(), |(columns, counts), _, own| {
+            Memory::Result.claim([(6 * own.len()).min(2 * size) + 64])?;
             let count_of = |cell: &(u32, f64)| (cell.1 * units + 0.5) as u16;
             if 4 * own.len() < size {
                 (*columns, *counts) = own.iter().map(|cell| (cell.0, count_of(cell))).unzip();
@@ -154,6 +166,7 @@ impl Kernel {
                 counts.resize(size.next_multiple_of(8), 0);
                 own.iter().for_each(|cell| counts[cell.0 as usize] = count_of(cell));
             }
+            Ok(())
         })?;
         Ok(Self { rows, unit: 1.0 / units })
     }

@@ -46,7 +46,8 @@ fn curves_tests_and_concordance_match() {
                 rows.iter()
                     .copied()
                     .zip(variable(expected).into_iter().map(|group| group as usize)),
-            );
+            )
+            .unwrap();
             assert_eq!(expected["df"], found.test.df);
             assert_close(found.test.statistic, number(&expected["chisq"]), 1e-9);
             assert_close(found.test.log_p, number(&expected["p_value"]).ln(), 1e-9);
