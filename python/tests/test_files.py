@@ -1,11 +1,13 @@
-"""Model files shared with the command, and ONNX."""
+"""Model files shared with the command, and where files are written."""
+
+import os
 
 import numpy as np
 import onnx
 import onnxruntime
 import pandas as pd
 import pytest
-from numpy.testing import assert_allclose, assert_array_equal
+from numpy.testing import assert_array_equal
 
 import shulin
 
@@ -107,65 +109,22 @@ def run_onnx(path, X):
     return session.run(None, inputs)
 
 
-@pytest.mark.filterwarnings("ignore::shulin.UnseenLevelWarning")
-@pytest.mark.parametrize("leaf", [1, 8, 1000])
-def test_onnx_with_levels_and_gaps(cars, tmp_path, leaf):
-    X = cars.assign(
-        Many=[f"m{row * 7 % 90}" for row in range(len(cars))],
-        Reliability=pd.Categorical(
-            cars["Reliability"], cars["Reliability"].dropna().unique(), ordered=True
-        ),
-    )
-    kind = X.pop("Type")
-    new = pd.concat(
-        [X, X.sample(frac=1, random_state=0).assign(Country="Mars", Many=X["Many"].to_numpy())]
-    ).astype({"Reliability": object})
-    params = {"n_estimators": 20, "min_samples_leaf": leaf, "random_state": 0}
-
-    classifier = shulin.RandomForestClassifier(**params).fit(X, kind)
-    classifier.to_onnx(tmp_path / "classes.onnx")
-    labels, shares = run_onnx(tmp_path / "classes.onnx", new)
-    assert_allclose(shares, classifier.predict_proba(new), atol=1e-14)
-    assert_array_equal(labels, classifier.predict(new))
-
-    regressor = shulin.ExtraTreesRegressor(**params).fit(X, np.c_[X["Price"], kind == "Small"])
-    regressor.to_onnx(tmp_path / "numbers.onnx")
-    assert_allclose(
-        np.transpose(run_onnx(tmp_path / "numbers.onnx", new)), regressor.predict(new), rtol=1e-14
-    )
+def test_saving_to_a_descriptor_adds_to_it_and_a_dangling_link_is_followed(numbers, tmp_path):
+    tree = shulin.DecisionTreeRegressor(max_depth=2).fit(*numbers)
+    for number, save in enumerate([tree.save, tree.to_onnx, tree.report(*numbers).save]):
+        link, file, log = (tmp_path / f"{name}{number}" for name in ["link", "file", "log"])
+        link.symlink_to(file)
+        save(link)
+        log.write_bytes(b"earlier")
+        with log.open("ab") as opened:
+            save(f"/dev/fd/{opened.fileno()}")
+        assert link.is_symlink()
+        assert log.read_bytes() == b"earlier" + file.read_bytes()
 
 
-def test_onnx_agrees_at_the_threshold_and_its_neighbours(tmp_path):
-    tree = shulin.DecisionTreeRegressor().fit([[0.1], [0.3], [np.nan]], [0, 1, 2])
-    tree.to_onnx(tmp_path / "tree.onnx")
-    near = np.array([[np.nextafter(0.2, 0), 0.2, np.nextafter(0.2, 1), np.inf, -np.inf, np.nan]]).T
-    assert tree.predict(near).tolist() == [0, 0, 1, 1, 0, 2]
-    assert_array_equal(run_onnx(tmp_path / "tree.onnx", near)[0], tree.predict(near))
-
-
-def test_the_command_exports_majority_votes(cars, command, tmp_path):
-    cars.to_csv(tmp_path / "cars.csv", index=False)
-    command(
-        "train",
-        "cars.csv",
-        "--target",
-        "Type",
-        "--vote",
-        "majority",
-        "--min-leaf",
-        5,
-        "-o",
-        "model",
-    )
-    command("export", "model", "-o", "model.onnx")
-    assert_array_equal(
-        run_onnx(tmp_path / "model.onnx", cars)[1],
-        shulin.load(tmp_path / "model").predict_proba(cars),
-    )
-
-
-def test_onnx_refuses_a_name_that_it_cannot_hold(tmp_path):
-    tree = shulin.DecisionTreeRegressor().fit(pd.DataFrame({"prediction": ["a", "b"]}), [0, 1])
-    with pytest.raises(shulin.ModelError, match='share a name: "prediction"'):
-        tree.to_onnx(tmp_path / "tree.onnx")
-    assert not list(tmp_path.iterdir())
+def test_saving_to_standard_output_keeps_what_is_around_it(numbers, capfd):
+    report = shulin.DecisionTreeRegressor(max_depth=2).fit(*numbers).report(*numbers)
+    os.write(1, b"before")
+    report.save("/dev/stdout")
+    os.write(1, b"after")
+    assert capfd.readouterr().out == f"before{report.html}after"

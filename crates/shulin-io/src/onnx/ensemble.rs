@@ -3,6 +3,9 @@
 //! Its leaves add to one output each, so a tree whose leaves add to several becomes several
 //! *layers*: the first has each leaf's first entry, the second its second, and so on. A layer
 //! leaves out the subtrees that have no entry for it.
+//!
+//! Some releases of ONNX Runtime misread valid ensembles. Each shape that they misread is avoided
+//! here, and `python/tests/test_onnx.py` looks for all of them.
 
 use shulin::{Forest, NodeReport, Rule, Split};
 
@@ -28,6 +31,9 @@ pub(super) struct Ensemble {
     members: Vec<f64>,
     leaf_outputs: Vec<i64>,
     leaf_weights: Vec<f64>,
+    /// ONNX Runtime 1.21 and 1.22 copy the true branch of a test of levels once for each level.
+    /// For the false branch and the true one, this is how many copies of it they end up with.
+    copies: [Vec<f64>; 2],
 }
 
 impl Ensemble {
@@ -41,7 +47,7 @@ impl Ensemble {
                 node.children.iter().map(|&child| layers[child]).max().unwrap_or(layers[number]);
         }
         for layer in 0..layers[0].max(1) {
-            let mut pending = vec![(0, None)];
+            let (root, mut pending) = (self.features.len(), vec![(0, None)]);
             while let Some((number, mut place)) = pending.pop() {
                 let Some(split) = nodes[number].split.as_ref().filter(|_| layers[number] > layer)
                 else {
@@ -63,20 +69,51 @@ impl Ensemble {
                     if place.is_some_and(follows_levels) {
                         place = Some(self.add_spacer(place));
                     }
-                    let own = self.add_split(place, split.feature, test);
-                    pending.push((children[child], Some((own, true))));
-                    place = Some((own, false));
+                    let added = self.add_split(place, split.feature, test);
+                    pending.push((children[child], Some((added, true))));
+                    place = Some((added, false));
                 }
                 pending.push((children[otherwise], place));
             }
+            self.tell_branches_apart(root);
         }
+    }
+
+    /// Splits and leaves are numbered apart, so one of each can have the same number. ONNX Runtime
+    /// 1.23 takes a root with two such branches for a leaf, so the leaf is added again.
+    fn tell_branches_apart(&mut self, root: usize) {
+        if self.branches[0][root] == self.branches[1][root] {
+            let (leaf, branch) =
+                (self.branches[0][root] as usize, self.branch_is_leaf[1][root] == 1);
+            self.add_leaf(
+                (root, branch),
+                (self.leaf_outputs[leaf] as usize, self.leaf_weights[leaf]),
+            );
+        }
+    }
+
+    /// ONNX Runtime 1.21 and 1.22 turn some tests of levels into bit masks and others into
+    /// comparisons. If the ensemble has no other kind of test, they then run a whole tree as if it
+    /// were like its root. A tree that adds nothing supplies another kind.
+    fn mix_modes(&mut self) {
+        if !self.modes.contains(&BRANCH_LEQ) {
+            let place = self.add_spacer(None);
+            self.add_leaf(place, (0, 0.0));
+        }
+    }
+
+    /// Whether ONNX Runtime 1.21 and 1.22 would need more than about a minute to load it. Their
+    /// time grows as the number of nodes that they copy times the number that they end up with.
+    pub fn stalls_older_runtimes(&self) -> bool {
+        let unrolled: f64 = self.copies.iter().flatten().sum();
+        (unrolled - 2.0 * self.features.len() as f64) * unrolled > 1e10
     }
 
     /// Adds a test that every row passes, and returns the place after it.
     fn add_spacer(&mut self, place: Option<Place>) -> Place {
-        let own = self.add_split(place, 0, Test::AtMost(f64::INFINITY, true));
-        self.add_leaf((own, false), (0, 0.0));
-        (own, true)
+        let spacer = self.add_split(place, 0, Test::AtMost(f64::INFINITY, true));
+        self.add_leaf((spacer, false), (0, 0.0));
+        (spacer, true)
     }
 
     fn add_leaf(&mut self, (parent, branch): Place, (output, weight): (usize, f64)) {
@@ -88,11 +125,15 @@ impl Ensemble {
 
     /// Without a place it is a root. Returns its number.
     fn add_split(&mut self, place: Option<Place>, feature: usize, test: Test) -> usize {
-        let own = self.features.len();
+        let number = self.features.len();
         match place {
-            Some((parent, branch)) => self.branches[usize::from(branch)][parent] = own as i64,
-            None => self.roots.push(own as i64),
+            Some((parent, branch)) => self.branches[usize::from(branch)][parent] = number as i64,
+            None => self.roots.push(number as i64),
         }
+        let copies = place.map_or(1.0, |(parent, branch)| self.copies[usize::from(branch)][parent]);
+        let levels = if let Test::Among(levels, _) = test { levels.len() } else { 1 };
+        self.copies[0].push(copies);
+        self.copies[1].push(copies * levels as f64);
         let (mode, threshold, missing_is_true) = match test {
             Test::AtMost(threshold, missing_is_true) => (BRANCH_LEQ, threshold, missing_is_true),
             Test::Among(levels, missing_is_true) => {
@@ -105,7 +146,7 @@ impl Ensemble {
         self.splits.push(threshold);
         self.missing_is_true.push(missing_is_true.into());
         self.branches.iter_mut().chain(&mut self.branch_is_leaf).for_each(|list| list.push(0));
-        own
+        number
     }
 
     /// The least that it will take in the file.
@@ -113,7 +154,8 @@ impl Ensemble {
         15 * self.features.len() + 9 * self.leaf_weights.len() + 8 * self.members.len()
     }
 
-    pub fn into_attributes(self, outputs: usize) -> Vec<Attribute> {
+    pub fn into_attributes(mut self, outputs: usize) -> Vec<Attribute> {
+        self.mix_modes();
         let ([false_branches, true_branches], [false_is_leaf, true_is_leaf]) =
             (self.branches, self.branch_is_leaf);
         let mut attributes = vec![

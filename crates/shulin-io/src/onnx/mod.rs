@@ -6,16 +6,36 @@ mod proto;
 use ensemble::Ensemble;
 use prost::Message;
 use proto::{Attribute, DOUBLE, Graph, Node, OperatorSet, STRING, Tensor, ValueInfo};
-use shulin::{Field, Forest, NameIndex};
+use shulin::{Field, Forest, Kind, NameIndex};
 
 use crate::error::{Error, Result};
+use crate::model::Model;
+use crate::table::Decimal;
 
 const ML: &str = "ai.onnx.ml";
 /// Protocol buffers cannot be longer.
 const MOST_BYTES: usize = i32::MAX as usize;
 
-/// The bytes of an ONNX model that gives the forest's predictions, in double precision.
+/// The bytes of an ONNX model that gives the forest's predictions, in double precision. For a model
+/// that was trained with markers of missing values, use [`Model::to_onnx`].
 pub fn to_onnx(forest: &Forest) -> Result<Vec<u8>> {
+    export(forest, &[])
+}
+
+impl Model {
+    /// As [`to_onnx`], and the graph takes the numbers among the model's
+    /// [markers](crate::Conventions::na) as missing values.
+    pub fn to_onnx(&self) -> Result<Vec<u8>> {
+        let number = |text: &String| match self.conventions.decimal {
+            Some(Decimal::Comma | Decimal::Either) => text.replace(',', ".").parse().ok(),
+            _ => text.parse().ok(),
+        };
+        let markers = self.conventions.na.iter().filter_map(number);
+        export(&self.forest, &markers.filter(|marker: &f64| !marker.is_nan()).collect::<Vec<_>>())
+    }
+}
+
+fn export(forest: &Forest, markers: &[f64]) -> Result<Vec<u8>> {
     let schema = forest.schema();
     if forest.trees().iter().any(|tree| tree.shares_gaps()) {
         return Err(Error::new(
@@ -37,7 +57,13 @@ pub fn to_onnx(forest: &Forest) -> Result<Vec<u8>> {
         }
     }
     let mut graph = Graph { name: "shulin".into(), ..Graph::default() };
-    let features = graph.add_inputs(schema.features());
+    let mut features = graph.add_inputs(schema.features());
+    for &marker in markers {
+        features = graph.replace_marker(features, marker, schema.features());
+    }
+    // The graph is the same in both versions of the format. The later one makes the runtimes that
+    // would stall refuse it at once.
+    let ir_version = if ensemble.stalls_older_runtimes() { 11 } else { 10 };
     let sums = graph.add(ML, "TreeEnsemble", [features], ensemble.into_attributes(schema.width()));
     let trees = graph.constant(Tensor::doubles(&[forest.trees().len() as f64]));
     let means = graph.add("", "Div", [sums, trees], Vec::new());
@@ -62,7 +88,7 @@ pub fn to_onnx(forest: &Forest) -> Result<Vec<u8>> {
         .map(|(domain, version)| OperatorSet { domain: domain.into(), version })
         .into();
     let model = proto::Model {
-        ir_version: 10,
+        ir_version,
         producer_name: "shulin".into(),
         graph: Some(graph),
         opset_import,
@@ -115,6 +141,17 @@ impl Graph {
         self.add("", "Concat", columns, vec![Attribute::int("axis", 1)])
     }
 
+    /// Turns a number into NaN in the numeric columns of the matrix of features.
+    fn replace_marker(&mut self, matrix: String, marker: f64, features: &[Field]) -> String {
+        // Nothing equals NaN, so times and the positions of levels stay as they are.
+        let of_column = |field: &Field| if field.kind == Kind::Numeric { marker } else { f64::NAN };
+        let markers =
+            self.constant(Tensor::doubles(&features.iter().map(of_column).collect::<Vec<_>>()));
+        let is_marker = self.add("", "Equal", [matrix.clone(), markers], Vec::new());
+        let missing = self.constant(Tensor::doubles(&[f64::NAN]));
+        self.add("", "Where", [is_marker, missing, matrix], Vec::new())
+    }
+
     /// Turns text into its position among the levels, or NaN.
     fn add_positions(&mut self, input: &str, levels: &[String]) -> String {
         // The encoder needs a key even where a column has no level.
@@ -142,22 +179,23 @@ impl Graph {
         let columns = self.constant(Tensor::integers(
             &span.clone().map(|column| column as i64).collect::<Vec<_>>(),
         ));
-        let own = self.add("", "Gather", [means.into(), columns], vec![Attribute::int("axis", 1)]);
+        let values =
+            self.add("", "Gather", [means.into(), columns], vec![Attribute::int("axis", 1)]);
         let Some(classes) = target.kind.levels() else {
             let second_axis = self.constant(Tensor::integers(&[1]));
-            let numbers = self.add("", "Squeeze", [own, second_axis], Vec::new());
+            let numbers = self.add("", "Squeeze", [values, second_axis], Vec::new());
             return self.add_output(numbers, format!("prediction{suffix}"), DOUBLE, None);
         };
         let best = self.add(
             "",
             "ArgMax",
-            [own.clone()],
+            [values.clone()],
             vec![Attribute::int("axis", 1), Attribute::int("keepdims", 0)],
         );
         let names = self.constant(Tensor::strings(classes));
         let labels = self.add("", "Gather", [names, best], Vec::new());
         self.add_output(labels, format!("prediction{suffix}"), STRING, None);
-        self.add_output(own, format!("probabilities{suffix}"), DOUBLE, Some(span.len()));
+        self.add_output(values, format!("probabilities{suffix}"), DOUBLE, Some(span.len()));
     }
 
     fn add_output(&mut self, value: String, name: String, element: i32, columns: Option<usize>) {
