@@ -7,6 +7,7 @@ use shulin::{Map, NameIndex, Scaling, Table};
 
 use crate::chart;
 use crate::picture::{Picture, PictureError, colour};
+use crate::text::quoted;
 
 /// Over all panels. More would only hide each other.
 const MOST_POINTS: usize = 30_000;
@@ -30,7 +31,7 @@ pub fn map_chart(
         })?;
         if table.kind(column).levels().is_some() {
             return Err(PictureError {
-                problem: format!("{name:?} is not numeric"),
+                problem: format!("{} is not numeric", quoted(name)),
                 remedy: "leave it out of `pairs`",
             });
         }

@@ -9,17 +9,57 @@ pub fn page(sections: &[String]) -> String {
     sections.join("\n\n") + "\n"
 }
 
-/// User text that cannot move the cursor, break a line, or spoil an XML file.
+/// Whether a character would act on what is shown, instead of being shown. Joiners, variation
+/// selectors and the marks of direction (U+200E, U+200F, U+061C) do not: emoji and many scripts need
+/// them, and such a mark affects its neighbours no more than a letter does.
+fn is_unprintable(letter: char) -> bool {
+    letter.is_control()
+        || matches!(
+            letter,
+            // Separators of lines and paragraphs, then embeddings and overrides of direction.
+            '\u{2028}'..='\u{202e}'
+            // Isolates of direction, then deprecated controls of mirroring and shaping.
+            | '\u{2066}'..='\u{206f}'
+            // Annotations, which may be hidden, and two characters that XML forbids.
+            | '\u{fff9}'..='\u{fffb}' | '\u{fffe}' | '\u{ffff}'
+        )
+}
+
+fn escape_unprintable(text: &str, escape: impl Fn(char) -> String) -> String {
+    // Most text is plain ASCII, and millions of rows of JSON may come through here.
+    if text.bytes().fold(true, |is_plain, byte| is_plain & matches!(byte, b' '..=b'~')) {
+        return text.into();
+    }
+    let mut shown = String::with_capacity(text.len());
+    for letter in text.chars() {
+        if is_unprintable(letter) { shown += &escape(letter) } else { shown.push(letter) }
+    }
+    shown
+}
+
+/// User text that cannot move the cursor, break a line, reverse what follows it, or spoil an XML
+/// file. Such characters are spelled out, as in `\n` and `\u{202e}`.
 pub fn printable(text: &str) -> String {
-    text.chars()
-        .map(|letter| {
-            if letter.is_control() || matches!(letter, '\u{fffe}' | '\u{ffff}') {
-                letter.escape_debug().to_string()
-            } else {
-                letter.into()
-            }
-        })
-        .collect()
+    escape_unprintable(text, |letter| letter.escape_default().to_string())
+}
+
+/// Text that has been laid out in lines, with each line [`printable`].
+pub fn printable_lines(text: &str) -> String {
+    text.split('\n').map(printable).collect::<Vec<_>>().join("\n")
+}
+
+/// Serialized JSON that is [`printable`], and parses to the same value.
+pub fn printable_json(json: &str) -> String {
+    // Inside its strings, JSON has escaped line breaks already.
+    escape_unprintable(json, |letter| match letter {
+        '\n' => letter.into(),
+        _ => format!("\\u{:04x}", u32::from(letter)),
+    })
+}
+
+/// [`printable`] text in quotes. Unlike `{:?}`, it leaves joiners and combining marks as they are.
+pub fn quoted(text: &str) -> String {
+    format!("\"{}\"", printable(&text.replace('\\', "\\\\").replace('"', "\\\"")))
 }
 
 /// Columns are as wide as their text is on screen; those that `is_number` picks align right.

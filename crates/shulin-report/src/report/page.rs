@@ -8,7 +8,7 @@ use shulin::{Forest, count_of};
 use crate::chart::CARD;
 use crate::picture::Picture;
 use crate::summary::{Columns, settings};
-use crate::text::abridge;
+use crate::text::{abridge, printable};
 
 /// Levels beyond this many may be names of people, and are only counted.
 pub(super) const MOST_LEVELS_NAMED: usize = 30;
@@ -104,12 +104,14 @@ pub(super) fn render(template: &str, values: &Value) -> String {
 
 /// A model's settings and columns as HTML to put in a page, under a name and with further facts.
 pub fn notebook_summary(forest: &Forest, name: &str, more_facts: &[(String, String)]) -> String {
-    let (columns, rest) = Columns::of_model(forest).lines(MOST_LEVELS_NAMED);
+    let (mut columns, rest) = Columns::of_model(forest).lines(MOST_LEVELS_NAMED);
+    columns.iter_mut().flatten().for_each(|cell| *cell = printable(cell));
     let rows = ("Data", count_of(forest.origin().rows, "row"));
     let more = more_facts.iter().map(|(name, fact)| (name.as_str(), fact.clone()));
-    let facts: Vec<_> = [rows].into_iter().chain(settings(forest)).chain(more).collect();
+    let facts = [rows].into_iter().chain(settings(forest)).chain(more);
+    let facts: Vec<_> = facts.map(|(name, fact)| [printable(name), printable(&fact)]).collect();
     render(
         include_str!("notebook.html"),
-        &json!({ "name": name, "facts": facts, "columns": columns, "rest": rest }),
+        &json!({ "name": printable(name), "facts": facts, "columns": columns, "rest": rest }),
     )
 }

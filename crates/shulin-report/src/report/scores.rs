@@ -105,7 +105,7 @@ fn of_classes(found: &ClassDiagnostics, scores: &ClassScores) -> Vec<Block> {
     if !found.curve.is_empty() {
         let (name, share) = (abridge(class, 60), percent(found.prevalence));
         let note = format!(
-            "The rarest class is {name:?}, with {share} of the rows. The nearer the top left, the better."
+            "The rarest class is \"{name}\", with {share} of the rows. The nearer the top left, the better."
         );
         blocks.push(Block::chart("roc", classes::roc(found, class), note));
         let note =

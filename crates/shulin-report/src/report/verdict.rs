@@ -3,7 +3,7 @@
 use serde::Serialize;
 use shulin::{Assessment, Basis, Forest, Scores, WarningKind, count_of};
 
-use crate::text::{number, percent};
+use crate::text::{number, percent, quoted};
 
 const FEW_ROWS: usize = 100;
 
@@ -39,7 +39,7 @@ impl Verdict {
             skill > 0.0 && evaluation.forest[0].error() >= evaluation.baseline[0].error();
         let doubt = if is_only_by_chances { ", but only in its probabilities" } else { doubt };
         let which = match forest.schema().targets() {
-            [first, _, ..] => format!(" This is for {:?}, the first target.", first.name),
+            [first, _, ..] => format!(" This is for {}, the first target.", quoted(&first.name)),
             _ => String::new(),
         };
         let caution = if evaluation.rows < FEW_ROWS {

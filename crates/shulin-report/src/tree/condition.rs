@@ -2,7 +2,7 @@
 
 use shulin::{Field, Forest, Kind, Rule, Split};
 
-use crate::text::{self, printable};
+use crate::text::{self, printable, quoted};
 
 /// The rest of a feature's levels are named if there are no more than this.
 const MOST_OTHERS_NAMED: usize = 8;
@@ -136,5 +136,5 @@ impl<'f> Condition<'f> {
 /// A level is quoted where it could be taken for part of the sentence.
 fn level_name(level: &str) -> String {
     let is_ambiguous = level.contains([',', '{', '}', '"']) || level.ends_with("missing");
-    if is_ambiguous { format!("{level:?}") } else { printable(level) }
+    if is_ambiguous { quoted(level) } else { printable(level) }
 }
