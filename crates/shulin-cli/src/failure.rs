@@ -6,6 +6,7 @@ use std::path::Path;
 use clap::CommandFactory;
 use shulin_io::{Error, TableFile};
 use shulin_report::PictureError;
+use shulin_report::text::printable;
 
 use crate::args::Cli;
 
@@ -66,8 +67,8 @@ impl From<shulin::Error> for Failure {
 
 /// Writes to standard error, which may itself be closed.
 pub fn tell(label: &str, message: &str, remedy: &str) {
-    let remedy =
-        if remedy.is_empty() { String::new() } else { format!("  {}\n", with_flags(remedy)) };
+    let (message, remedy) = (printable(message), printable(&with_flags(remedy)));
+    let remedy = if remedy.is_empty() { remedy } else { format!("  {remedy}\n") };
     let _ = write!(std::io::stderr(), "{label}: {message}\n{remedy}");
 }
 

@@ -1,15 +1,16 @@
 //! Where results go: standard output, or a file that appears whole or not at all.
 
-use std::ffi::OsStr;
-use std::io::{self, Write};
+mod files;
+
+use std::io::{self, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use same_file::Handle;
+pub use files::{Files, expect_json};
 use serde_json::{Value, json};
 use shulin::Runtime;
-use shulin_io::{AtomicFile, Error, OutputTable, TableFormat, TableWriter};
-use shulin_report::Picture;
+use shulin_io::{AtomicFile, Cell, Error, OutputTable, TableFormat, TableWriter};
+use shulin_report::text::{printable, printable_json};
 
 use crate::failure::{Failure, Outcome};
 
@@ -27,6 +28,26 @@ pub fn abandon(status: i32) -> ! {
     std::process::exit(status)
 }
 
+/// Whether an output goes to standard output: by default, as `-`, or by any other name of it.
+pub fn is_standard_output(path: Option<&Path>) -> bool {
+    path.is_none_or(|path| path == Path::new("-") || AtomicFile::is_standard_output(path))
+}
+
+/// Whether a picture is SVG because it goes to a stream whose name cannot tell a format.
+pub fn is_svg_by_default(path: &Path) -> bool {
+    path.extension().is_none() && (path == Path::new("-") || AtomicFile::is_stream(path))
+}
+
+pub fn shared_standard_output() -> Failure {
+    let problem = "two outputs would be mixed on standard output";
+    Failure::Usage(Error::new(problem, "send one of them to a file"))
+}
+
+pub fn binary_on_terminal() -> Failure {
+    let problem = "this output is binary, and would garble the terminal";
+    Failure::Usage(Error::new(problem, "send it to a file or a pipe"))
+}
+
 pub enum Sink {
     Standard(io::Stdout),
     File(AtomicFile),
@@ -34,14 +55,21 @@ pub enum Sink {
 
 impl Sink {
     pub fn open(path: Option<&Path>) -> Outcome<Self> {
-        let Some(path) = path.filter(|path| *path != Path::new("-")) else {
+        let Some(path) = path.filter(|_| !is_standard_output(path)) else {
             return Ok(Self::Standard(io::stdout()));
         };
         // Opening a pipe can block for ever, and leaves nothing to clean up.
-        let draft = (path.is_file() || !path.exists()).then(draft);
+        let draft = (!AtomicFile::is_stream(path)).then(draft);
         let file = AtomicFile::create(path)?;
         draft.into_iter().for_each(|mut draft| *draft = file.draft().map(Into::into));
         Ok(Self::File(file))
+    }
+
+    pub fn is_terminal(&self) -> bool {
+        match self {
+            Self::Standard(output) => output.is_terminal(),
+            Self::File(file) => file.is_terminal(),
+        }
     }
 
     pub fn close(mut self) -> shulin_io::Result<()> {
@@ -85,40 +113,55 @@ enum Rows {
 pub struct TableOutput<'p> {
     path: Option<&'p Path>,
     rows: Rows,
+    is_terminal: bool,
+}
+
+/// The format that a table's name asks for.
+fn table_format(path: Option<&Path>, is_json: bool) -> Outcome<TableFormat> {
+    let format =
+        path.map_or(Ok(TableFormat::default()), TableFormat::of).map_err(Failure::Usage)?;
+    if is_json && format != TableFormat::default() {
+        let problem = "the output's name asks for another format than JSON";
+        return Err(Failure::Usage(Error::new(problem, "rename it, or remove `json`")));
+    }
+    Ok(format)
 }
 
 impl<'p> TableOutput<'p> {
-    /// With `list`, the rows are a JSON list of that name.
-    pub fn open(path: Option<&'p Path>, list: Option<&str>, runtime: &Runtime) -> Outcome<Self> {
-        let format =
-            path.map_or(Ok(TableFormat::default()), TableFormat::of).map_err(Failure::Usage)?;
-        if list.is_some() && format != TableFormat::default() {
-            let error = Error::new(
-                "the output's name asks for another format than JSON",
-                "rename it, or remove `json`",
-            );
-            return Err(Failure::Usage(error));
-        }
-        let sink = Sink::open(path)?;
-        let Some(list) = list else {
-            return Ok(Self {
-                path,
-                rows: Rows::Table(TableWriter::new(sink, format, runtime).into()),
-            });
+    /// Writes to a sink that was opened for `path`. With `list`, the rows are a JSON list of that
+    /// name.
+    pub fn new(
+        sink: Sink,
+        path: Option<&'p Path>,
+        list: Option<&str>,
+        runtime: &Runtime,
+    ) -> Outcome<Self> {
+        let (format, is_terminal) = (table_format(path, list.is_some())?, sink.is_terminal());
+        let rows = match list {
+            // A terminal gets CSV by any name, since Parquet or packed text would garble it.
+            None if is_terminal => {
+                Rows::Table(TableWriter::new(sink, TableFormat::default(), runtime).into())
+            }
+            None => Rows::Table(TableWriter::new(sink, format, runtime).into()),
+            Some(list) => {
+                let mut output = io::BufWriter::with_capacity(1 << 16, sink);
+                write!(output, "{{\n  {}: [", json!(list)).map_err(Error::writing)?;
+                Rows::Json(output, false)
+            }
         };
-        let mut output = io::BufWriter::with_capacity(1 << 16, sink);
-        write!(output, "{{\n  {}: [", json!(list)).map_err(Error::writing)?;
-        Ok(Self { path, rows: Rows::Json(output, false) })
+        Ok(Self { path, rows, is_terminal })
     }
 
     pub fn write(&mut self, table: &OutputTable) -> Outcome {
         table.check_names().map_err(Failure::Usage)?;
         let written = match &mut self.rows {
+            Rows::Table(writer) if self.is_terminal => write_printable(table, writer),
             Rows::Table(writer) => writer.write(table),
             Rows::Json(output, has_rows) => (0..table.rows()).try_for_each(|row| {
                 let object: Value =
                     table.names().iter().zip(table.row(row).map(|cell| json!(cell))).collect();
                 let comma = if std::mem::replace(has_rows, true) { "," } else { "" };
+                let object = printable_json(&object.to_string());
                 write!(output, "{comma}\n    {object}").map_err(Error::writing)
             }),
         };
@@ -129,7 +172,7 @@ impl<'p> TableOutput<'p> {
     pub fn close(self, rest: &Value) -> Outcome {
         let sink = match self.rows {
             Rows::Table(writer) => writer.finish(),
-            Rows::Json(mut output, _) => writeln!(output, "\n  ],{}", &format!("{rest:#}")[1..])
+            Rows::Json(mut output, _) => write!(output, "\n  ],{}", &pretty_json(rest)[1..])
                 .and_then(|()| output.into_inner().map_err(io::IntoInnerError::into_error))
                 .map_err(Error::writing),
         };
@@ -137,88 +180,25 @@ impl<'p> TableOutput<'p> {
     }
 }
 
-/// The files that a command reads and writes.
-#[derive(Default)]
-pub struct Files<'p> {
-    inputs: Vec<&'p Path>,
-    outputs: Vec<&'p Path>,
-    pictures: Vec<&'p Path>,
-    pages: Vec<&'p Path>,
+/// Writes a table whose names and texts are [`printable`].
+fn write_printable(table: &OutputTable, writer: &mut TableWriter<Sink>) -> shulin_io::Result<()> {
+    let with_text = |cell| match cell {
+        Cell::Text(text) => (cell, printable(text)),
+        _ => (cell, String::new()),
+    };
+    let cells: &[_] =
+        &(0..table.rows()).flat_map(|row| table.row(row)).map(with_text).collect::<Vec<_>>();
+    let (mut shown, width) = (OutputTable::new(table.rows(), &[]), table.names().len());
+    for (column, name) in table.names().iter().enumerate() {
+        shown.add(printable(name), move |row| match &cells[row * width + column] {
+            (Cell::Text(_), text) => Cell::Text(text),
+            (cell, _) => *cell,
+        });
+    }
+    writer.write(&shown)
 }
 
-impl<'p> Files<'p> {
-    pub fn reading<P: AsRef<Path> + ?Sized + 'p>(
-        mut self,
-        paths: impl IntoIterator<Item = &'p P>,
-    ) -> Self {
-        self.inputs.extend(paths.into_iter().map(AsRef::as_ref));
-        self
-    }
-
-    pub fn writing<P: AsRef<Path> + ?Sized + 'p>(
-        mut self,
-        paths: impl IntoIterator<Item = &'p P>,
-    ) -> Self {
-        self.outputs.extend(paths.into_iter().map(AsRef::as_ref));
-        self
-    }
-
-    pub fn drawing(mut self, path: &'p Option<PathBuf>) -> Self {
-        self.pictures.extend(path.as_deref());
-        self.writing(path)
-    }
-
-    pub fn reporting(mut self, path: &'p Option<PathBuf>) -> Self {
-        self.pages.extend(path.as_deref());
-        self.writing(path)
-    }
-
-    /// Refuses, before any work is done, an output that could not be written or would replace an
-    /// input or another output.
-    pub fn check(self) -> Outcome {
-        for path in self.pictures {
-            Picture::is_png(path).map_err(|error| Failure::of_picture(error, path))?;
-        }
-        let is_html = |ending: &OsStr| {
-            ending.eq_ignore_ascii_case("html") || ending.eq_ignore_ascii_case("htm")
-        };
-        if let Some(path) = self.pages.iter().find(|path| !path.extension().is_none_or(is_html)) {
-            let remedy = "end its name with .html; a browser can print that as PDF";
-            return Err(Failure::Usage(
-                Error::new("a report is written as HTML", remedy).in_file(path),
-            ));
-        }
-        let is_file = |handle: &Handle| handle.as_file().metadata().is_ok_and(|own| own.is_file());
-        let handle = |path: &Path| path.is_file().then(|| Handle::from_path(path).ok()).flatten();
-        let input = |path: &&Path| {
-            if *path == Path::new("-") { Handle::stdin().ok() } else { handle(path) }
-        };
-        let inputs: Vec<Handle> = self.inputs.iter().filter_map(input).filter(is_file).collect();
-        let refuse = |problem, path: &Path| {
-            Err(Failure::Usage(Error::new(problem, "choose another name for it").in_file(path)))
-        };
-        if Handle::stdout().is_ok_and(|output| inputs.contains(&output)) {
-            return refuse("the output would be added to an input", Path::new("standard output"));
-        }
-        let mut taken = Vec::new();
-        for output in self.outputs {
-            let folder =
-                output.parent().filter(|own| !own.as_os_str().is_empty()).unwrap_or(Path::new("."));
-            let Ok(folder) = folder.canonicalize() else {
-                return refuse("the output's folder does not exist", output);
-            };
-            let real = output
-                .canonicalize()
-                .unwrap_or_else(|_| folder.join(output.file_name().unwrap_or_default()));
-            if handle(output).is_some_and(|output| inputs.contains(&output)) {
-                return refuse("the output would replace an input", output);
-            } else if output.is_dir() {
-                return refuse("the output is a folder", output);
-            } else if taken.contains(&real) && (real.is_file() || !real.exists()) {
-                return refuse("one output would replace another", output);
-            }
-            taken.push(real);
-        }
-        Ok(())
-    }
+/// JSON as the command prints it: indented, printable, and ending its line.
+pub fn pretty_json(value: &Value) -> String {
+    printable_json(&format!("{value:#}\n"))
 }

@@ -3,6 +3,7 @@
 use std::ffi::OsString;
 use std::io::{IsTerminal, Write};
 use std::path::Path;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
@@ -12,9 +13,13 @@ use serde_json::{Value, json};
 use shulin::{Runtime, Warning};
 use shulin_io::{Error, Model, OutputTable, TableFile};
 use shulin_report::Picture;
+use shulin_report::text::printable_lines;
 
 use crate::failure::{Failure, Outcome, tell, with_flags};
-use crate::output::{Sink, TableOutput, abandon, blame};
+use crate::output::{
+    Sink, TableOutput, abandon, binary_on_terminal, blame, expect_json, is_standard_output,
+    is_svg_by_default, pretty_json, shared_standard_output,
+};
 
 const INTERRUPTED: i32 = 130;
 
@@ -23,6 +28,7 @@ pub struct Session {
     pub json: bool,
     pub arguments: Vec<String>,
     warnings: Mutex<Vec<String>>,
+    is_standard_output_taken: AtomicBool,
 }
 
 impl Session {
@@ -33,12 +39,14 @@ impl Session {
             let _ = writeln!(std::io::stderr(), "{clear_line}interrupted");
             abandon(INTERRUPTED);
         });
-        let arguments = arguments.iter().map(|own| own.to_string_lossy().into()).collect();
+        expect_json(json);
+        let arguments = arguments.iter().map(|word| word.to_string_lossy().into()).collect();
         Self {
             runtime: Runtime::with_threads(threads),
             json,
             arguments,
             warnings: Mutex::default(),
+            is_standard_output_taken: AtomicBool::new(false),
         }
     }
 
@@ -78,15 +86,35 @@ impl Session {
         result
     }
 
-    /// Prints a result in the form that was asked for.
+    /// Prints a summary in the form that was asked for. It comes after the command's outputs, and
+    /// goes to standard error if one of them took standard output.
     pub fn print(&self, json: impl FnOnce() -> Value, text: impl FnOnce() -> String) -> Outcome {
-        let text = if self.json { format!("{:#}\n", self.with_warnings(json())) } else { text() };
-        self.write(None, text.as_bytes())
+        let text = match self.json {
+            true => pretty_json(&self.with_warnings(json())),
+            false => printable_lines(&text()),
+        };
+        if !self.is_standard_output_taken.load(Ordering::Relaxed) {
+            return self.write(None, text.as_bytes());
+        }
+        // The outputs are whole, so a closed standard error is no failure.
+        let _ = std::io::stderr().write_all(text.as_bytes());
+        Ok(())
     }
 
-    /// Writes to a file, or else to standard output.
+    /// Opens a file, or else standard output, which only one output may have.
+    fn open(&self, path: Option<&Path>) -> Outcome<Sink> {
+        if is_standard_output(path) && self.is_standard_output_taken.swap(true, Ordering::Relaxed) {
+            return Err(shared_standard_output());
+        }
+        Sink::open(path)
+    }
+
+    /// Writes to a file, or else to standard output. A terminal gets only printable text.
     pub fn write(&self, path: Option<&Path>, bytes: &[u8]) -> Outcome {
-        let mut sink = Sink::open(path)?;
+        let mut sink = self.open(path)?;
+        let shown = sink.is_terminal().then(|| str::from_utf8(bytes).map(printable_lines));
+        let shown = shown.transpose().map_err(|_| binary_on_terminal())?;
+        let bytes = shown.as_ref().map_or(bytes, String::as_bytes);
         sink.write_all(bytes)
             .map_err(Error::writing)
             .and_then(|()| sink.close())
@@ -95,7 +123,7 @@ impl Session {
 
     /// In JSON, the rows are a list called `name`.
     pub fn open_table<'p>(&self, path: Option<&'p Path>, name: &str) -> Outcome<TableOutput<'p>> {
-        TableOutput::open(path, self.json.then_some(name), &self.runtime)
+        TableOutput::new(self.open(path)?, path, self.json.then_some(name), &self.runtime)
     }
 
     pub fn write_table(&self, path: Option<&Path>, name: &str, table: &OutputTable) -> Outcome {
@@ -116,6 +144,9 @@ impl Session {
     }
 
     pub fn write_picture(&self, path: &Path, picture: &Picture) -> Outcome {
+        if is_svg_by_default(path) {
+            return self.write(Some(path), picture.svg.as_bytes());
+        }
         let rendered = picture.for_file(path).map_err(|error| Failure::of_picture(error, path))?;
         rendered.warning.iter().for_each(|warning| self.warn(warning, ""));
         self.write(Some(path), &rendered.bytes)

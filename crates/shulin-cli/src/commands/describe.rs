@@ -12,7 +12,7 @@ use crate::output::Files;
 use crate::session::Session;
 
 pub fn show(Show { model, tree, showing }: &Show, session: &Session) -> Outcome {
-    Files::default().reading([model]).drawing(&showing.plot).check()?;
+    Files::default().reading([model]).drawing(&showing.plot).printing(showing.is_bare()).check()?;
     let forest = session.load(model)?.forest;
     let trees = forest.trees().len();
     let chosen = tree.or((trees == 1).then_some(1));
@@ -24,7 +24,7 @@ pub fn show(Show { model, tree, showing }: &Show, session: &Session) -> Outcome 
     let chosen = chosen.map(|number| number - 1);
     if let Some(chosen) = chosen {
         showing.draw(&forest, chosen, session)?;
-        if showing.is_bare() || (tree.is_some() && !session.json) {
+        if showing.is_bare() {
             return session.write(None, page(&[showing.text(&forest, chosen)]).as_bytes());
         }
     }
@@ -36,6 +36,9 @@ pub fn show(Show { model, tree, showing }: &Show, session: &Session) -> Outcome 
             result
         },
         || {
+            if let Some(number) = tree {
+                return page(&[showing.text(&forest, number - 1)]);
+            }
             let rows = format!("Trained on {}", count_of(forest.origin().rows, "row"));
             let mut sections = vec![rows, columns.text(), summary::forest(&forest)];
             sections.extend(chosen.map(|tree| showing.text(&forest, tree)));
@@ -45,9 +48,8 @@ pub fn show(Show { model, tree, showing }: &Show, session: &Session) -> Outcome 
 }
 
 pub fn export(Export { model, output }: &Export, session: &Session) -> Outcome {
-    Files::default().reading([model]).writing([output]).check()?;
-    let bytes =
-        shulin_io::to_onnx(&session.load(model)?.forest).map_err(|error| error.in_file(model))?;
+    Files::default().reading([model]).saving([output]).check()?;
+    let bytes = session.load(model)?.to_onnx().map_err(|error| error.in_file(model))?;
     session.write(Some(output), &bytes)?;
     let name = output.to_string_lossy();
     session.print(

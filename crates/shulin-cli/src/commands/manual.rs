@@ -8,6 +8,7 @@ use shulin_io::Error;
 
 use crate::args::Cli;
 use crate::failure::Outcome;
+use crate::output::is_standard_output;
 use crate::session::Session;
 
 pub fn completions(shell: Shell, session: &Session) -> Outcome {
@@ -17,7 +18,7 @@ pub fn completions(shell: Shell, session: &Session) -> Outcome {
 }
 
 pub fn man(folder: Option<PathBuf>, session: &Session) -> Outcome {
-    let Some(folder) = folder else {
+    let Some(folder) = folder.filter(|path| !is_standard_output(Some(path))) else {
         let mut page = Vec::new();
         clap_mangen::Man::new(Cli::command()).render(&mut page).map_err(Error::writing)?;
         return session.write(None, &page);

@@ -7,6 +7,7 @@ use shulin_report::TreeView;
 
 use crate::args::{Format, Showing};
 use crate::failure::Outcome;
+use crate::output::pretty_json;
 use crate::session::Session;
 
 /// On a terminal, a larger tree is cut.
@@ -41,7 +42,7 @@ impl Showing {
             Format::Text => view.text(),
             Format::Rules => view.rules(),
             Format::Dot => view.dot(),
-            Format::Json => format!("{:#}", view.json()),
+            Format::Json => pretty_json(&view.json()),
         };
         match view.max_depth().filter(|_| self.depth.is_none()) {
             Some(depth) => format!(

@@ -1,10 +1,14 @@
 //! The real binary, end to end.
 
 mod bad_input;
+#[cfg(unix)]
+mod control_characters;
 mod inspection;
 mod jobs;
 #[cfg(target_os = "linux")]
 mod limits;
+#[cfg(unix)]
+mod outputs;
 #[cfg(unix)]
 mod process;
 mod reports;
@@ -66,6 +70,21 @@ impl Folder {
             output: text(done.stdout),
             errors: text(done.stderr),
         }
+    }
+
+    /// Runs with a terminal as standard output, and returns the status and what the terminal got.
+    #[cfg(unix)]
+    fn run_on_terminal(&self, line: &str) -> (i32, String) {
+        use std::io::Read;
+
+        let terminal = nix::pty::openpty(None, None).unwrap();
+        let errors = std::process::Stdio::null();
+        let mut child = self.command(line).stdout(terminal.slave).stderr(errors).spawn().unwrap();
+        let mut shown = Vec::new();
+        // Linux reports the end of a terminal's output as an error.
+        let _ = std::fs::File::from(terminal.master).read_to_end(&mut shown);
+        let shown = String::from_utf8(shown).unwrap().replace("\r\n", "\n");
+        (child.wait().unwrap().code().unwrap(), shown)
     }
 
     #[track_caller]
