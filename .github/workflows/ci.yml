@@ -23,6 +23,16 @@ jobs:
       - run: rustup toolchain install 1.95 --component clippy,rustfmt && rustup default 1.95
       - run: scripts/test
 
+  lower-bounds:
+    runs-on: ubuntu-latest
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.11"
+      - run: rustup toolchain install 1.95 && rustup default 1.95
+      - run: scripts/test --lower-bounds
+
   wheels:
     strategy:
       matrix:

@@ -40,10 +40,11 @@ def text_of(report):
 @pytest.fixture(scope="module")
 def browser():
     path = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "chrome"])), None)
-    assert path, "these tests need Chromium on the PATH"
+    # Google Chrome is not on the PATH on macOS, but Playwright knows where it is installed.
+    where = {"executable_path": path} if path else {"channel": "chrome"}
     with sync_playwright() as playwright:
         offline = ["--host-resolver-rules=MAP * ~NOTFOUND", "--disable-quic"]
-        yield playwright.chromium.launch(executable_path=path, args=offline)
+        yield playwright.chromium.launch(**where, args=offline)
 
 
 @pytest.mark.parametrize("name", MODELS)
