@@ -151,6 +151,8 @@ def test_the_graph_takes_the_models_markers_as_missing(command, tmp_path, levels
     command("train", "data.csv", "--target", "y", "--na", "-999", "--na", "0", "-o", "model")
     command("export", "model", "-o", "model.onnx")
     expected = [row["prediction"] for row in command("predict", "model", "data.csv")["predictions"]]
+    shulin.load(tmp_path / "model").to_onnx(tmp_path / "python.onnx")
+    assert (tmp_path / "python.onnx").read_bytes() == (tmp_path / "model.onnx").read_bytes()
     X = pd.read_csv(tmp_path / "data.csv").drop(columns="y")
     assert_allclose(
         run_onnx(tmp_path / "model.onnx", X if levels else X.to_numpy(float))[0], expected

@@ -9,6 +9,7 @@ mod session;
 use std::ffi::OsString;
 
 use clap::Parser;
+use shulin_report::text::printable;
 
 use crate::args::{Cli, Command};
 use crate::session::Session;
@@ -20,7 +21,9 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
     let cli = match Cli::try_parse_from(&arguments) {
         Ok(cli) => cli,
         Err(usage) => {
-            let _ = usage.print();
+            // The message quotes the argument at fault, which may be a file's name.
+            let shown = arguments.iter().map(|word| printable(&word.to_string_lossy()));
+            let _ = Cli::try_parse_from(shown).err().as_ref().unwrap_or(&usage).print();
             return usage.exit_code() as u8;
         }
     };

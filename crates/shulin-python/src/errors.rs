@@ -2,12 +2,13 @@
 
 use pyo3::prelude::*;
 use shulin::{ErrorKind, Warning};
+use shulin_report::text::printable_lines;
 
 pub fn raise(class: &str, text: String) -> PyErr {
     Python::attach(|py| {
         let error = py
             .import("shulin._errors")
-            .and_then(|errors| errors.call_method1("make_error", (class, text)));
+            .and_then(|errors| errors.call_method1("make_error", (class, printable_lines(&text))));
         error.map_or_else(|failure| failure, PyErr::from_value)
     })
 }
@@ -27,7 +28,9 @@ pub fn from_file(error: shulin_io::Error) -> PyErr {
             raise("TooLargeError", error.to_string())
         }
         // The class follows the cause, as in `FileNotFoundError`.
-        Some(cause) => std::io::Error::new(cause.kind(), error.to_string()).into(),
+        Some(cause) => {
+            std::io::Error::new(cause.kind(), printable_lines(&error.to_string())).into()
+        }
         None => raise("ModelError", error.to_string()),
     }
 }
@@ -40,7 +43,7 @@ pub fn from_table(error: shulin_io::Error) -> PyErr {
 pub fn listed(warnings: &[Warning]) -> Vec<(String, String)> {
     let kind =
         |warning: &Warning| serde_json::json!(warning.kind).as_str().unwrap_or_default().to_owned();
-    warnings.iter().map(|warning| (kind(warning), warning.to_string())).collect()
+    warnings.iter().map(|warning| (kind(warning), printable_lines(&warning.to_string()))).collect()
 }
 
 pub fn warn_of(py: Python<'_>, warnings: &[Warning]) -> PyResult<()> {

@@ -191,8 +191,8 @@ impl Forest {
     }
 
     fn save_onnx(&self, py: Python<'_>, path: PathBuf) -> PyResult<()> {
-        py.detach(|| shulin_io::write_atomically(path, &shulin_io::to_onnx(&self.forest)?))
-            .map_err(from_file)
+        let model = self.model(1, Map::new());
+        py.detach(|| shulin_io::write_atomically(path, &model.to_onnx()?)).map_err(from_file)
     }
 
     /// The schema, options and settings, as JSON.

@@ -34,7 +34,7 @@ impl Tree {
     }
 
     fn json(&self, depth: Option<usize>) -> PyResult<String> {
-        Ok(self.view(depth)?.json().to_string())
+        Ok(shulin_report::text::printable_json(&self.view(depth)?.json().to_string()))
     }
 
     fn svg(&self, depth: Option<usize>, most_tips: Option<usize>) -> PyResult<String> {

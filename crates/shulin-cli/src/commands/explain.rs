@@ -36,7 +36,12 @@ pub fn explain(Explain { rows, output, input }: Explain, session: &Session) -> O
 }
 
 pub fn effects(args: Effects, session: &Session) -> Outcome {
-    args.input.files().writing(&args.output).drawing(&args.plot).check()?;
+    args.input
+        .files()
+        .writing(&args.output)
+        .drawing(&args.plot)
+        .printing(args.output.is_none())
+        .check()?;
     let input = args.input.read(Vec::new(), Targets::Unread, session)?;
     let (schema, mut options) = (input.model.forest.schema(), EffectOptions::default());
     (options.points, options.rows) = (args.points, args.sample);

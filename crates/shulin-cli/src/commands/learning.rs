@@ -30,7 +30,7 @@ pub struct Lesson<'s> {
 
 impl Learning {
     pub fn files(&self) -> Files<'_> {
-        Files::default().reading([&self.data]).reading(self.columns.schema()).writing(&self.output)
+        Files::default().reading([&self.data]).reading(self.columns.schema()).saving(&self.output)
     }
 }
 

@@ -18,7 +18,13 @@ const MOST_CELLS: usize = 25_000_000;
 
 pub fn proximity(args: Proximity, session: &Session) -> Outcome {
     let (output, plot) = (args.output.as_deref(), args.plot.as_deref());
-    args.input.files().reading(&args.new).writing(output).drawing(&args.plot).check()?;
+    args.input
+        .files()
+        .reading(&args.new)
+        .writing(output)
+        .drawing(&args.plot)
+        .printing(output.is_none())
+        .check()?;
     let input = args.input.read(args.colour.into_iter().collect(), Targets::IfPresent, session)?;
     let new = args.new.map(|path| input.read_other(&path)).transpose()?;
     let (new, table) = (new.as_ref().map(|file| &file.table), &input.file.table);

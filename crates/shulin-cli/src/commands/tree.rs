@@ -109,6 +109,7 @@ fn check(
         .reading(prune_on)
         .reporting(&reporting.report)
         .drawing(&showing.plot)
+        .printing(showing.is_bare())
         .check()?;
     let is_for_one = learning.output.is_some()
         || showing.plot.is_some()

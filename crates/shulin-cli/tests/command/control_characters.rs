@@ -97,9 +97,13 @@ fn no_subcommand_or_format_shows_a_control_character() {
 fn errors_spell_out_control_characters() {
     let folder = folder();
     folder.succeed(&with_controls("train d@.csv --target y@z --trees 3 -o m"));
-    for line in
-        ["show absent@", "train d@.csv --target y", "predict m bad.csv", "export m -o no@/m"]
-    {
+    for line in [
+        "show absent@",
+        "show m extra@",
+        "train d@.csv --target y",
+        "predict m bad.csv",
+        "export m -o no@/m",
+    ] {
         let errors = folder.run(&with_controls(line)).errors;
         assert_printable(&errors, line);
         assert_mentions(&errors, &["error: ", r"\u{202e}"]);

@@ -128,18 +128,23 @@ fn two_outputs_cannot_share_standard_output() {
         &format!("{TRAIN} -o - --report /dev/stdout"),
         "importance model iris.csv --by-row /dev/fd/1 --plot -",
         "show model --tree 1 --format dot --plot -",
+        "tree iris.csv --target Species --format dot --plot -",
+        "effects model iris.csv --plot -",
+        "proximity model iris.csv --plot -",
     ] {
         let run = folder.run(line);
         assert_eq!((run.status, &*run.output), (2, ""), "{line}");
         assert_mentions(&run.errors, &["two outputs"]);
     }
-    for line in
-        ["tree iris.csv --target Species --format dot --plot -", "effects model iris.csv --plot -"]
-    {
-        assert_mentions(&folder.run(line).errors, &["two outputs"]);
-    }
     let discarding = format!("shulin {TRAIN} -o /dev/null --report /dev/null > /dev/null");
     assert_eq!(shell(&folder, &discarding), 0);
+}
+
+#[test]
+fn a_model_may_have_any_name_and_is_refused_a_terminal_before_training() {
+    let folder = Folder::new();
+    folder.succeed(&format!("{TRAIN} -o model.zip"));
+    assert_eq!(folder.run_on_terminal("train absent --target y -o -").0, 2);
 }
 
 #[test]
