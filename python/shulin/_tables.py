@@ -49,10 +49,11 @@ def read_table(
     skip_last: int | None = None,
     backend: Literal["pandas", "polars"] = "pandas",
 ) -> Any:
-    """A CSV, TSV, Parquet or Excel file as a data frame. The options are the command's flags.
+    """A CSV, TSV, Parquet or Excel file, or a folder of parts, as a data frame.
 
-    What could be read two ways raises `DataError`. With a fitted `model`, only its columns are
-    read, each as it was in training.
+    The options are the command's flags. What could be read two ways raises `DataError`. With a
+    fitted `model`, only its columns are read, each as it was in training. Times with a zone come in
+    UTC. A pandas table has the units of its columns, such as "$", in `attrs["units"]`.
     """
     named = {"nominal": nominal, "numeric": numeric, "ignore": ignore}
     kinds: dict[str, Any] = {name: kind for kind, own in named.items() for name in _texts(own)}
@@ -65,18 +66,23 @@ def read_table(
         schema, "\n".join(["[columns]", *entries]), _texts(na), decimal, date_format, encoding,
         delimiter, None if sheet is None else str(sheet), skip, skip_first, skip_last,
     )  # fmt: skip
-    columns, notes = _native.read_table(path, settings, None if model is None else model._fitted())
+    forest = None if model is None else model._fitted()
+    columns, notes = _native.read_table(path, settings, forest)
     warn_of([("read", note.rstrip()) for note in notes])
-    series = {own[0]: _series(*own, backend).to_native() for own in columns}
-    return importlib.import_module(backend).DataFrame(series)
+    series = {column[0]: _series(*column, backend).to_native() for column in columns}
+    table = importlib.import_module(backend).DataFrame(series)
+    units = {name: labels[0] for name, kind, _, labels in columns if kind == "numeric" and labels}
+    if units and backend == "pandas":
+        table.attrs["units"] = units
+    return table
 
 
 def _texts(given: Iterable[Any]) -> list[str]:
     return [given] if isinstance(given, str) else list(map(str, given))
 
 
-def _series(name: str, kind: str, values: Array, levels: list[str], backend: Any) -> Any:
-    gaps = np.isnan(values)
+def _series(name: str, kind: str, values: Array, labels: list[str], backend: Any) -> Any:
+    """`labels` are the levels of categories, or the zone of times."""
     if kind == "numeric":
         is_whole = np.all((np.abs(values) < 2**53) & (values == np.round(values)))
         series = nw.new_series(
@@ -84,7 +90,10 @@ def _series(name: str, kind: str, values: Array, levels: list[str], backend: Any
         )
         return series.fill_nan(None) if backend == "polars" else series
     if kind == "time":
-        return nw.new_series(name, np.round(values * 1e6).astype("datetime64[us]"), backend=backend)
-    texts = np.array([*levels, None], dtype=object)[np.where(gaps, -1, values).astype(np.intp)]
-    series = nw.new_series(name, texts.tolist(), backend=backend)
-    return series.cast(nw.Enum(levels)) if kind == "ordered" else series
+        times = np.round(values * 1e6).astype("datetime64[us]")
+        series = nw.new_series(name, times, backend=backend)
+        return series.dt.replace_time_zone(labels[0]) if labels else series
+    series = nw.new_series(name, [*labels, None], backend=backend)
+    series = series.cast(nw.Enum(labels)) if kind == "ordered" else series
+    positions = np.where(np.isnan(values), len(labels), values).astype(np.intp)
+    return nw.maybe_reset_index(series[positions])

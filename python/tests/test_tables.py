@@ -62,7 +62,7 @@ def test_parquet_types_keep_their_meaning(tmp_path):
         shulin.read_table(tmp_path / "t")
     read = shulin.read_table(tmp_path / "t", ignore="tags")
     assert read["size"].cat.categories.tolist() == order
-    expected = ["large", "10", pd.Timestamp("1970-01-01 01:00"), 60, 1.25, str(2**62)]
+    expected = ["large", "10", pd.Timestamp("1970-01-01 01:00Z"), 60, 1.25, str(2**62)]
     assert read.iloc[0].tolist() == expected
     pl.DataFrame({"size": sizes}, {"size": pl.Enum(order)}).write_parquet(tmp_path / "t")
     assert shulin.read_table(tmp_path / "t")["size"].cat.categories.tolist() == order

@@ -12,7 +12,7 @@ pub type Result<T> = std::result::Result<T, Error>;
 pub struct Error {
     /// The file.
     pub path: Option<Box<Path>>,
-    /// The line at fault, from 1.
+    /// The line at fault, from 1; or the row of [`TextCells`](crate::TextCells), from 0.
     pub line: Option<u64>,
     /// Whether `line` is a row, in a file that has no lines.
     pub counts_rows: bool,
@@ -105,8 +105,15 @@ impl fmt::Display for Error {
 
 impl std::error::Error for Error {}
 
-/// User text as one word of a shell command.
-pub(crate) fn shell_word(text: &str) -> String {
-    let printable = !text.contains(char::is_control) && text.len() <= 80;
-    shlex::try_quote(text).ok().filter(|_| printable).map_or_else(|| "…".into(), Into::into)
+/// User text as one word of a shell command, unless it could not be pasted from a message.
+pub(crate) fn shell_word(text: &str) -> Option<String> {
+    // An interface respells what stands between backticks as its own option.
+    let is_fit =
+        !text.contains(|letter: char| letter.is_control() || letter == '`') && text.len() <= 80;
+    let is_plain = |letter: char| letter.is_ascii_alphanumeric() || "%/.-".contains(letter);
+    match text {
+        _ if !text.is_empty() && text.chars().all(is_plain) => Some(text.into()),
+        _ => shlex::try_quote(text).ok().map(Into::into),
+    }
+    .filter(|_| is_fit)
 }

@@ -19,6 +19,7 @@
 
 mod atomic;
 mod error;
+mod marks;
 mod model;
 mod onnx;
 mod output;
@@ -31,5 +32,5 @@ pub use onnx::to_onnx;
 pub use output::{Cell, OutputTable, TableFormat, TableWriter};
 pub use table::{
     Batches, Conventions, Decimal, Declared, KeptColumn, Layout, Note, TableFile, TableReader,
-    Targets, read_table,
+    Targets, TextCells, find_sentinels, read_table,
 };

@@ -1,13 +1,18 @@
 //! Reads a file as the command does.
 
 use std::path::PathBuf;
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::time::Duration;
 
 use numpy::PyArray1;
 use pyo3::prelude::*;
-use shulin_io::{Conventions, Layout, TableReader, Targets};
+use shulin::Kind;
+use shulin_io::{Conventions, Layout, TableFile, TableReader, Targets};
 
 use crate::errors::{from_table, raise};
 use crate::forest::{Array, Forest};
+
+const POLL: Duration = Duration::from_millis(50);
 
 /// `shulin._tables.Settings`.
 #[derive(FromPyObject)]
@@ -26,7 +31,7 @@ pub struct Settings {
     skip_last: Option<usize>,
 }
 
-/// A name, a kind, the numbers or positions of levels, and the levels.
+/// A name, a kind, the numbers or positions of levels, and the levels or else any unit or zone.
 type Column<'py> = (String, &'static str, Array<'py, f64>, Vec<String>);
 
 /// The columns, and what the reader noted.
@@ -50,17 +55,47 @@ pub fn read_table<'py>(
     reader.add_schema(&given.declared).map_err(|error| raise("OptionError", error.to_string()))?;
     given.schema.map_or(Ok(()), |path| reader.load_schema(path)).map_err(from_table)?;
     let model = forest.map(|forest| forest.model(0, Default::default()));
-    let file = py.detach(|| match &model {
+    let file = until_interrupted(py, reader, move |reader| match &model {
         Some(model) => reader.read_for(path, model, Targets::IfPresent),
         None => reader.read(path),
-    });
-    let file = file.map_err(from_table)?;
+    })?;
     let table = &file.table;
     let column = |at| {
+        py.check_signals()?;
         let values = PyArray1::from_iter(py, (0..table.rows()).map(|row| table.value(row, at)));
-        let kind = table.kind(at);
-        (table.name(at).into(), kind.name(), values, kind.levels().unwrap_or_default().to_vec())
+        let (name, kind) = (table.name(at).into_owned(), table.kind(at));
+        let unit = file.conventions.units.get(&name).cloned();
+        let labels = match kind {
+            Kind::Numeric => Vec::from_iter(unit),
+            Kind::Time => Vec::from_iter(file.has_zone(&name).then(|| "UTC".into())),
+            Kind::Ordered(levels) | Kind::Nominal(levels) => levels.clone(),
+        };
+        Ok((name, kind.name(), values, labels))
     };
+    let columns = (0..table.width()).map(column).collect::<PyResult<_>>()?;
     let notes = file.notes.iter().map(|note| format!("{}\n  {}", note.message, note.remedy));
-    Ok(((0..table.width()).map(column).collect(), notes.collect()))
+    // Any column may become a target.
+    let doubts = file.unclear_columns().map(|(_, error)| error.to_string());
+    Ok((columns, notes.chain(doubts).collect()))
+}
+
+/// Reads on another thread, while this one answers Ctrl-C. It does not wait for the reader to stop,
+/// which cannot happen inside a workbook's parser or while a pipe is silent.
+fn until_interrupted(
+    py: Python<'_>,
+    reader: TableReader,
+    read: impl FnOnce(&TableReader) -> shulin_io::Result<TableFile> + Send + 'static,
+) -> PyResult<TableFile> {
+    let progress = reader.runtime.progress.clone();
+    let (running, finished) = mpsc::channel::<()>();
+    let worker = std::thread::Builder::new().spawn(move || {
+        let _running = running;
+        read(&reader)
+    })?;
+    py.detach(move || {
+        while finished.recv_timeout(POLL) == Err(RecvTimeoutError::Timeout) {
+            Python::attach(|py| py.check_signals()).inspect_err(|_| progress.cancel())?;
+        }
+        worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)).map_err(from_table)
+    })
 }

@@ -9,16 +9,16 @@ use shulin_io::{Conventions, Decimal, Declared, Layout, TableReader};
 #[derive(Args)]
 pub struct Columns {
     /// Read a column as categories; these four may be repeated
-    #[arg(long, value_name = "COL")]
+    #[arg(long, value_name = "COL", allow_hyphen_values = true)]
     nominal: Vec<String>,
     /// Read a column as numbers
-    #[arg(long, value_name = "COL")]
+    #[arg(long, value_name = "COL", allow_hyphen_values = true)]
     numeric: Vec<String>,
     /// Read a column as ordered levels, as in 'size=small<medium<large'
-    #[arg(long, value_name = "COL=A<B", value_parser = parse_order)]
+    #[arg(long, value_name = "COL=A<B", value_parser = parse_order, allow_hyphen_values = true)]
     ordered: Vec<(String, Declared)>,
     /// Leave a column out
-    #[arg(long, value_name = "COL")]
+    #[arg(long, value_name = "COL", allow_hyphen_values = true)]
     ignore: Vec<String>,
     /// Take these, and the flags for reading, from a file that `shulin schema` wrote; flags win
     #[arg(long, value_name = "FILE")]

@@ -67,3 +67,25 @@ fn errors_say_where_what_and_the_way_out() {
         assert_mentions(&run.errors, parts);
     }
 }
+
+#[cfg(unix)]
+#[test]
+fn hints_work_when_pasted_into_a_shell() {
+    let cases =
+        [("-dash", "--"), ("it's $HOME", "a b!"), ("--", "-x"), ("~", "*"), ("名 字", "#;")];
+    for (name, stray) in cases {
+        let folder = Folder::new();
+        folder.write("d.csv", format!("{name},y\n{stray},a\n1,a\n2,b\n3,b\n4,a\n"));
+        let errors = folder.run("train d.csv --target y").errors;
+        let (_, hints) = errors.trim_end().split_once("missing with ").expect(&errors);
+        let hints = hints.split("; if the row").next().unwrap();
+        let (na, nominal) = hints.split_once(", or read the column as categories with ").unwrap();
+        for hint in [na, nominal] {
+            let line = format!("\"$0\" train d.csv --target y --trees 5 {hint}");
+            let mut shell = std::process::Command::new("sh");
+            shell.args(["-c", &line, env!("CARGO_BIN_EXE_shulin")]).current_dir(folder.path(""));
+            let done = shell.output().unwrap();
+            assert!(done.status.success(), "{hint}: {}", String::from_utf8_lossy(&done.stderr));
+        }
+    }
+}

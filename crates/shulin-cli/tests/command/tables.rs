@@ -121,3 +121,18 @@ fn no_output_replaces_an_input_or_another_output() {
     );
     assert!(folder.read("iris.csv") == before);
 }
+
+#[test]
+fn what_impute_writes_has_the_levels_of_its_input() {
+    let folder = Folder::new();
+    let row =
+        |at: usize| format!("{},{},{}\n", ["+ve", "-ve", ""][at % 3], at % 5, ["a", "b"][at % 2]);
+    folder.write("d.csv", format!("=test,x,y\n{}", (0..60).map(row).collect::<String>()));
+    folder.succeed("train d.csv --target y --trees 5 -o model");
+    for name in ["filled.csv", "filled.tsv"] {
+        folder.succeed(&format!("impute d.csv --trees 5 -o {name}"));
+        assert!(folder.read(name).starts_with(b"'=test"));
+        let errors = folder.succeed(&format!("evaluate model {name}")).errors;
+        assert!(!errors.contains("not seen in training"), "{errors}");
+    }
+}

@@ -23,10 +23,11 @@ pub enum Cell<'t> {
 
 type CellOfRow<'t> = Box<dyn Fn(usize) -> Cell<'t> + Sync + 't>;
 
-/// A column's type in Parquet.
+/// What a column holds.
 enum Kind {
     /// They may stand for values of another type.
     Texts(Option<arrow_schema::DataType>),
+    Levels,
     Numbers,
     Wholes,
 }
@@ -78,6 +79,16 @@ impl<'t> OutputTable<'t> {
     /// Adds a column of text, or of mixed cells, given the cell of each row.
     pub fn add(&mut self, name: impl Into<String>, cell: impl Fn(usize) -> Cell<'t> + Sync + 't) {
         self.push(name, Kind::Texts(None), cell);
+    }
+
+    /// Adds a column of categories, marked so that levels such as `007` do not read back as numbers.
+    /// Blank text is missing.
+    pub fn add_levels(
+        &mut self,
+        name: impl Into<String>,
+        level: impl Fn(usize) -> &'t str + Sync + 't,
+    ) {
+        self.push(name, Kind::Levels, move |row| Cell::Text(level(row)));
     }
 
     /// Adds a column of measurements.

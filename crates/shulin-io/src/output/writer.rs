@@ -16,6 +16,7 @@ use shulin::{Runtime, Workers};
 use super::{Cell, OutputTable};
 use crate::atomic::AtomicFile;
 use crate::error::{Error, Result};
+use crate::marks;
 
 const CELLS_PER_PIECE: usize = 1 << 16;
 const CELLS_PER_ROW_GROUP: usize = 1 << 22;
@@ -68,8 +69,8 @@ impl TableFormat {
     }
 }
 
-/// Writes tables that have the same columns, one below another. Numbers read back exactly, and in
-/// CSV and TSV no text becomes a spreadsheet formula.
+/// Writes tables that have the same columns, one below another. Numbers and texts read back
+/// exactly, and in CSV and TSV no text becomes a spreadsheet formula.
 pub struct TableWriter<W: Write + Send> {
     format: TableFormat,
     runtime: Runtime,
@@ -161,23 +162,31 @@ fn delimited(
     format: TableFormat,
 ) -> io::Result<Vec<u8>> {
     let delimiter = if format.kind == Kind::Tsv { b'\t' } else { b',' };
-    let mut writer = csv::WriterBuilder::new().delimiter(delimiter).from_writer(Vec::new());
-    if has_names {
-        writer.write_record(table.names().iter().map(|name| as_inert_text(name).into_owned()))?;
-    }
-    let mut digits = zmij::Buffer::new();
-    for row in rows {
-        for cell in table.row(row) {
+    let (mut text, mut digits) = (Vec::new(), zmij::Buffer::new());
+    let mut write_row = |cells: &mut dyn Iterator<Item = Cell>| {
+        let start = text.len();
+        for (position, cell) in cells.enumerate() {
+            text.extend((position > 0).then_some(delimiter));
             match cell {
-                Cell::Text(text) => writer.write_field(&*as_inert_text(text)),
-                Cell::Number(value) if value.is_nan() => writer.write_field(""),
-                Cell::Number(value) => writer.write_field(digits.format(value)),
-                Cell::Whole(value) => writer.write_field(value.to_string()),
-            }?;
+                Cell::Text(cell) => {
+                    let is_level = matches!(table.columns[position].0, super::Kind::Levels);
+                    write_text(&mut text, cell, is_level && cell.starts_with('0'));
+                }
+                Cell::Number(value) if value.is_nan() => {}
+                Cell::Number(value) => text.extend(digits.format(value).as_bytes()),
+                Cell::Whole(value) => text.extend(value.to_string().as_bytes()),
+            }
         }
-        writer.write_record(None::<&[u8]>)?;
+        // A line with nothing but separators would be no row.
+        if text[start..].iter().all(|&byte| byte == delimiter) {
+            text.splice(start..start, *b"\"\"");
+        }
+        text.push(b'\n');
+    };
+    if has_names {
+        write_row(&mut table.names().iter().map(|name| Cell::Text(name)));
     }
-    let text = writer.into_inner().map_err(csv::IntoInnerError::into_error)?;
+    rows.for_each(|row| write_row(&mut table.row(row)));
     match format.packing {
         None => Ok(text),
         Some(Packing::Zstd) => zstd::bulk::compress(&text, 3),
@@ -205,6 +214,11 @@ fn array(table: &OutputTable, column: usize, rows: Range<usize>) -> io::Result<A
         super::Kind::Wholes => {
             Ok(Arc::new(Int64Array::from_iter(cells.map(|cell| Some(number(cell)? as i64)))))
         }
+        super::Kind::Levels => {
+            let levels = DataType::Dictionary(DataType::Int32.into(), DataType::Utf8.into());
+            arrow_cast::cast(&StringArray::from_iter(cells.map(text)), &levels)
+                .map_err(io::Error::other)
+        }
         super::Kind::Texts(stored_as) => {
             let texts = StringArray::from_iter(cells.map(text));
             arrow_cast::cast(&texts, stored_as.as_ref().unwrap_or(&DataType::Utf8))
@@ -213,18 +227,16 @@ fn array(table: &OutputTable, column: usize, rows: Range<usize>) -> io::Result<A
     }
 }
 
-/// Puts an apostrophe before text that a spreadsheet would run.
-fn as_inert_text(text: &str) -> Cow<'_, str> {
-    let trimmed = text.trim_start();
-    let is_harmless = || {
-        let is_digit = |digit| matches!(digit, '0'..='9' | '.' | ',' | '%');
-        trimmed.chars().all(|sign| matches!(sign, '+' | '-'))
-            || trimmed.strip_prefix(['+', '-']).is_some_and(|digits| digits.chars().all(is_digit))
-            || trimmed.parse::<f64>().is_ok_and(f64::is_finite)
-    };
-    if trimmed.starts_with(['=', '+', '-', '@', '＝']) && !is_harmless() {
-        format!("'{text}").into()
+/// Quotes a text that holds any delimiter which a reader might detect, or that could pass for a
+/// missing value or lose its leading zero. The csv crate cannot be told to quote one field.
+fn write_text(output: &mut Vec<u8>, text: &str, is_code: bool) {
+    let text = marks::guarded(text);
+    if is_code
+        || text.bytes().any(|byte| b",;\t|\"\r\n".contains(&byte))
+        || marks::could_be_missing(&text)
+    {
+        output.extend(format!("\"{}\"", text.replace('"', "\"\"")).as_bytes());
     } else {
-        text.into()
+        output.extend(text.as_bytes());
     }
 }

@@ -2,8 +2,8 @@
 
 use rustc_hash::FxHashMap;
 
-use super::spelling::{is_code, is_missing_marker};
-use super::{Conventions, Decimal};
+use super::spelling::{any_number, is_code, is_missing_marker};
+use super::{Conventions, Decimal, dates};
 
 /// What a column is wanted as. Any of them may come as texts.
 #[derive(Clone, Copy, PartialEq)]
@@ -18,6 +18,8 @@ pub(super) enum Form {
 pub(super) struct Request {
     pub position: usize,
     pub form: Form,
+    /// Whether a bare `NA` and a guarding apostrophe are taken to the letter.
+    pub is_literal: bool,
 }
 
 pub(super) enum Cells {
@@ -33,6 +35,21 @@ pub(super) struct Texts {
 }
 
 impl Cells {
+    /// Whether the first cell is a number, a date, or a text that comes again.
+    pub fn starts_with_data(&self) -> bool {
+        match self {
+            Self::Numbers(numbers) => numbers.first().is_some_and(|number| !number.is_nan()),
+            Self::Texts(Texts { distinct, codes }) => {
+                codes.split_first().is_some_and(|(first, later)| {
+                    let text = distinct[*first as usize].trim();
+                    any_number(text).is_some()
+                        || dates::pattern_of(text).is_some()
+                        || (!text.is_empty() && !is_missing_marker(text) && later.contains(first))
+                })
+            }
+        }
+    }
+
     pub fn is_blank(&self) -> bool {
         match self {
             Self::Numbers(numbers) => numbers.iter().all(|number| number.is_nan()),
@@ -55,7 +72,7 @@ impl Numbering {
         *self.0.entry(text).or_insert(next)
     }
 
-    fn into_texts(self) -> Vec<String> {
+    pub fn into_texts(self) -> Vec<String> {
         let mut texts = vec![String::new(); self.0.len()];
         self.0.into_iter().for_each(|(text, code)| texts[code as usize] = text);
         texts

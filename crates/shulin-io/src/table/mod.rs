@@ -1,33 +1,42 @@
 //! Reads tables from CSV, Parquet and Excel files.
 //!
 //! A `source` hands over a batch of raw `cells` at a time, `meaning` decides what each column
-//! holds, and `batches` drives both: once for a whole table, or batch by batch.
+//! holds, and `batches` drives both: once for a whole table, or batch by batch. A column in
+//! `memory` goes to `meaning` directly.
 
 mod batches;
 mod cells;
+mod conventions;
+mod dates;
+mod folder;
 mod meaning;
+mod memory;
 mod parquet;
 mod schema_file;
+mod sentinels;
 mod source;
 mod spelling;
 mod text;
 mod totals;
+mod units;
 mod wanted;
 mod workbook;
 
-use std::collections::BTreeMap;
+use std::collections::BTreeSet;
 use std::path::Path;
 
 pub use batches::Batches;
-use serde::{Deserialize, Serialize};
-use shulin::{Runtime, Table};
+pub use conventions::{Conventions, Decimal};
+pub use memory::TextCells;
+pub use sentinels::find_sentinels;
+use shulin::{NameIndex, Runtime, Table};
 use source::Place;
 
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, shell_word};
 use crate::model::Model;
 
-/// Reads a CSV, TSV, Parquet or Excel file, working out what each column holds. The path `-` is
-/// standard input. See [`TableReader`] for options.
+/// Reads a CSV, TSV, Parquet or Excel file, or a folder of parts, working out what each column
+/// holds. The path `-` is standard input. See [`TableReader`] for options.
 pub fn read_table(path: impl AsRef<Path>) -> Result<Table<'static>> {
     Ok(TableReader::default().read(path)?.table)
 }
@@ -56,34 +65,6 @@ pub enum Targets {
     IfPresent,
     /// It is an error if the file lacks them.
     Required,
-}
-
-/// The mark before a number's fraction. The other one may group its thousands.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Decimal {
-    /// `1,234.5`
-    Point,
-    /// `1.234,5`
-    Comma,
-    /// Whichever a column's cells show; if they could be either, the column is refused. The reader
-    /// turns to this once it has seen a decimal comma, since `1.234` is then in doubt.
-    Either,
-}
-
-/// What a source's cells mean. A [`Model`] keeps these, so that new files are read as its training
-/// file was.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Conventions {
-    /// Texts that mark a missing value in any column, as a blank always does.
-    pub na: Vec<String>,
-    /// Needed only where numbers could be read either way.
-    pub decimal: Option<Decimal>,
-    /// A `strftime` pattern, needed only where dates are unusual or could be read either way.
-    pub date_format: Option<String>,
-    /// The pattern that each column of dates was found to have, unless it was ISO 8601.
-    pub date_formats: BTreeMap<String, String>,
 }
 
 /// Where in a file its table lies. By default all of this is worked out.
@@ -148,6 +129,9 @@ pub struct TableFile {
     pub conventions: Conventions,
     /// What the reader left out or took for granted.
     pub notes: Vec<Note>,
+    /// The columns of categories with a text such as `NA`: the name, its first row, and the text.
+    unclear: Vec<(String, usize, String)>,
+    zoned: BTreeSet<String>,
     place: Place,
     lines: Vec<u64>,
 }
@@ -181,6 +165,35 @@ impl TableFile {
     /// Gives an engine error about this table its file and line.
     pub fn locate(&self, error: shulin::Error) -> Error {
         self.place.blame(Error::at_lines(error, &self.lines))
+    }
+
+    /// Whether a column holds times that had a zone.
+    pub fn has_zone(&self, column: &str) -> bool {
+        self.zoned.contains(column)
+    }
+
+    /// The columns of categories with a text such as `NA`, which could be one of them or a missing
+    /// value, and the error for each. Declaring its kind clears a column, and so do the file's quotes.
+    pub fn unclear_columns(&self) -> impl Iterator<Item = (&str, Error)> {
+        self.unclear.iter().map(|(name, row, text)| {
+            let word = |text| shell_word(text).unwrap_or_else(|| "and its name".into());
+            let remedy = format!(
+                "if it is missing, say so with `na` {}; if it is a category, declare the column with `nominal` {}",
+                word(text),
+                word(name)
+            );
+            let error = Error::new(format!("{text:?} could be a category or a missing value"), remedy);
+            (name.as_str(), self.place.blame(error.in_column(name).at_line(self.lines[*row])))
+        })
+    }
+
+    /// Refuses targets that are [unclear](Self::unclear_columns). In a feature, a level does no harm.
+    pub fn check_targets(&self, targets: &[String]) -> Result<()> {
+        let names = NameIndex::new(self.table.names());
+        let is_target = |name| targets.iter().any(|target| names.find(target) == names.find(name));
+        self.unclear_columns()
+            .find(|(name, _)| is_target(name))
+            .map_or(Ok(()), |(_, error)| Err(error))
     }
 
     /// The file's name, for messages.

@@ -11,7 +11,7 @@ use super::meaning::Finding;
 use super::{Batches, Conventions, Decimal, Declared, Layout, TableReader};
 use crate::error::{Error, Result};
 
-const KINDS: &str = r#""numeric", "nominal", "time", "ignore", levels from lowest to highest such as ["low", "high"], or { time = "%d/%m/%Y" }"#;
+const KINDS: &str = r#""numeric", "nominal", "time", "ignore", levels from lowest to highest such as ["low", "high"], { unit = "kg" }, or { time = "%d/%m/%Y" }"#;
 
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -55,13 +55,18 @@ impl TableReader {
             let level =
                 |level: &Value| level.as_str().map_or_else(|| level.to_string(), Into::into);
             let pattern = kind.get("time").and_then(Value::as_str);
-            let declared = match (&kind, kind.as_str(), pattern) {
-                (_, Some("numeric"), _) => Declared::Numeric,
-                (_, Some("nominal"), _) => Declared::Nominal,
-                (_, Some("time"), _) => Declared::Time,
-                (_, Some("ignore"), _) => Declared::Ignored,
+            let unit = kind.get("unit").and_then(Value::as_str);
+            let declared = match (&kind, kind.as_str(), pattern, unit) {
+                (_, Some("numeric"), ..) => Declared::Numeric,
+                (_, Some("nominal"), ..) => Declared::Nominal,
+                (_, Some("time"), ..) => Declared::Time,
+                (_, Some("ignore"), ..) => Declared::Ignored,
                 (Value::Array(levels), ..) => Declared::Ordered(levels.iter().map(level).collect()),
-                (_, _, Some(pattern)) => {
+                (.., Some(unit)) => {
+                    self.conventions.units.insert(name.clone(), unit.trim().into());
+                    Declared::Numeric
+                }
+                (_, _, Some(pattern), _) => {
                     self.conventions.date_formats.insert(name.clone(), pattern.into());
                     Declared::Time
                 }
@@ -119,14 +124,21 @@ impl TableReader {
         for (at, result) in batches.read_columns()?.columns {
             let name = batches.name(at);
             let _ = match result {
-                Ok((column, finding)) => {
+                Ok((column, mut finding)) => {
+                    let given = Some(batches.unit(name)).filter(|unit| !unit.is_empty());
+                    finding.unit = finding.unit.or(given.map(Into::into));
                     let is_declared =
                         self.declared.iter().chain(&self.defaults).any(|own| own.0 == name);
                     let (kind, comment) = describe(column, finding, is_declared)?;
                     writeln!(text, "{}{comment}", entry(name, kind))
                 }
                 Err(error) => {
-                    writeln!(text, "# {}  # {}", entry(name, "nominal".into()), error.headline())
+                    writeln!(
+                        text,
+                        "# {}  # {}",
+                        entry(name, "nominal".into()),
+                        batches.headline(error)
+                    )
                 }
             };
         }
@@ -150,15 +162,21 @@ fn describe(column: Column, finding: Finding, is_declared: bool) -> Result<(Valu
     if let Some(identifier) = find_identifiers(&table).first().filter(|_| !is_declared) {
         return Ok(("ignore".into(), format!("  # a row identifier: {}", identifier.reason)));
     }
+    let zone = match finding.has_zone {
+        Some(true) => "  # with a time zone",
+        Some(false) => "  # without a time zone",
+        None => "",
+    };
+    let with =
+        |key: &str, value: String| toml::Table::from_iter([(key.into(), value.into())]).into();
     Ok(match (table.kind(0), finding) {
-        (_, Finding::DatePattern(pattern)) => {
-            (toml::Table::from_iter([("time".into(), pattern.into())]).into(), String::new())
-        }
+        (_, Finding { date_pattern: Some(pattern), .. }) => (with("time", pattern), zone.into()),
+        (Kind::Numeric, Finding { unit: Some(unit), .. }) => (with("unit", unit), String::new()),
         (Kind::Ordered(levels), _) => (levels.clone().into(), String::new()),
         (Kind::Nominal(levels), _) if levels.iter().all(|own| own.len() <= LONGEST_LISTED) => {
             let listed = quote_some(levels.iter().map(String::as_str));
             ("nominal".into(), format!("  # {}: {listed}", count_of(levels.len(), "level")))
         }
-        (kind, _) => (kind.name().into(), String::new()),
+        (kind, _) => (kind.name().into(), zone.into()),
     })
 }

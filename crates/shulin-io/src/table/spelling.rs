@@ -1,11 +1,10 @@
-//! The ways in which numbers, dates and missing values are written.
+//! The ways in which plain numbers and missing values are written.
 
-use jiff::fmt::strtime::BrokenDownTime;
-use jiff::tz::TimeZone;
-use jiff::{Timestamp, civil};
+use std::borrow::Cow;
+
 use unicode_normalization::UnicodeNormalization;
 
-use super::{Conventions, Decimal};
+use super::Decimal;
 
 /// Whether a text means "missing" among numbers or dates. Among categories it is a category.
 pub(super) fn is_missing_marker(text: &str) -> bool {
@@ -22,122 +21,58 @@ pub(super) fn is_code(text: &str) -> bool {
         && text.bytes().all(|byte| byte.is_ascii_digit())
 }
 
-impl Conventions {
-    pub(super) fn date_pattern(&self, column: &str) -> Option<&str> {
-        self.date_format.as_ref().or(self.date_formats.get(column)).map(String::as_str)
-    }
-
-    /// `-999` as a marker also covers `-999.0`.
-    #[inline]
-    pub(super) fn unless_missing(&self, number: f64) -> f64 {
-        if self.na.iter().any(|na| na.parse() == Ok(number)) { f64::NAN } else { number }
-    }
-}
-
-/// One way of reading a text as a value.
-#[derive(Clone, Copy)]
-pub(super) enum Spelling<'c> {
-    Number(Decimal),
-    IsoTime,
-    /// A date in this `strftime` pattern, with or without a time of day.
-    Time(&'c str),
-}
-
-const DATE_PATTERNS: [&str; 19] = [
-    "%Y/%m/%d",
-    "%Y-%m-%d",
-    "%Y.%m.%d",
-    "%Y年%m月%d日",
-    "%d/%m/%Y",
-    "%m/%d/%Y",
-    "%d-%m-%Y",
-    "%m-%d-%Y",
-    "%d.%m.%Y",
-    "%d/%m/%y",
-    "%m/%d/%y",
-    "%d.%m.%y",
-    "%Y-%m",
-    "%d-%b-%Y",
-    "%d-%b-%y",
-    "%d %b %Y",
-    "%d %B %Y",
-    "%b %d, %Y",
-    "%B %d, %Y",
-];
-pub(super) const SIGNS: [char; 6] = ['$', '€', '£', '¥', '￥', '%'];
-const TIME_PATTERNS: [&str; 5] = ["", " %H:%M", " %H:%M:%S%.f", " %I:%M %p", " %I:%M:%S %p"];
-
-impl<'c> Spelling<'c> {
-    pub fn of_numbers(decimal: Option<Decimal>) -> Vec<Self> {
-        match decimal {
-            None | Some(Decimal::Either) => {
-                vec![Self::Number(Decimal::Point), Self::Number(Decimal::Comma)]
-            }
-            Some(given) => vec![Self::Number(given)],
+/// Makes full-width letters, unusual spaces and the typeset minus plain. Nothing else changes
+/// shape, as NFKC would also turn "10²" into "102".
+pub(super) fn narrowed(text: &str) -> Cow<'_, str> {
+    let narrow = |letter: char| match letter {
+        '−' => '-',
+        _ if ('！'..='～').contains(&letter) || letter == '￥' || letter.is_whitespace() => {
+            letter.nfkc().next().unwrap_or(letter)
         }
-    }
-
-    pub fn of_times(given: Option<&'c str>) -> Vec<Self> {
-        let patterns = given.map_or(DATE_PATTERNS.to_vec(), |given| vec![given]);
-        [Self::IsoTime].into_iter().chain(patterns.into_iter().map(Self::Time)).collect()
-    }
-
-    pub fn has_short_year(self) -> bool {
-        matches!(self, Self::Time(pattern) if pattern.contains("%y"))
-    }
-
-    /// The number, or the seconds since 1970. A time without a zone is taken as UTC.
-    pub fn read(self, text: &str) -> Option<f64> {
-        let in_utc = |time: civil::DateTime| TimeZone::UTC.to_timestamp(time).ok();
-        let instant = match self {
-            Self::Number(decimal) => return read_number(text, decimal),
-            Self::IsoTime if text.as_bytes().get(4) != Some(&b'-') => None,
-            Self::IsoTime => text
-                .parse::<Timestamp>()
-                .ok()
-                .or_else(|| in_utc(text.trim_end_matches(" UTC").parse().ok()?)),
-            Self::Time(pattern) => TIME_PATTERNS.iter().find_map(|time| {
-                let mut parts = BrokenDownTime::parse(format!("{pattern}{time}"), text)
-                    .ok()
-                    .filter(|parts| parts.year() >= Some(1000))?;
-                parts.set_day(parts.day().or(Some(1))).ok()?;
-                parts.to_timestamp().ok().or_else(|| in_utc(parts.to_datetime().ok()?))
-            }),
-        }?;
-        Some(instant.as_microsecond() as f64 / 1e6)
-    }
+        _ => letter,
+    };
+    if text.is_ascii() { text.into() } else { text.chars().map(narrow).collect() }
 }
 
-/// Takes full-width digits, a typeset minus, and thousands in groups of three.
-fn read_number(text: &str, decimal: Decimal) -> Option<f64> {
+/// Takes full-width digits, a typeset minus, and thousands in groups.
+pub(super) fn read_number(text: &str, decimal: Decimal) -> Option<f64> {
     let (mark, grouping) = if decimal == Decimal::Point { ('.', ',') } else { (',', '.') };
     if !text.contains(grouping)
         && let Ok(number) = text.parse()
     {
         return Some(number);
     }
-    // Only these change shape: NFKC would also turn "10²" into "102".
-    let is_wide = |letter: &char| ('！'..='～').contains(letter) || letter.is_whitespace();
-    let narrow = |letter: char| {
-        if is_wide(&letter) { letter.nfkc().next().unwrap_or(letter) } else { letter }
-    };
-    let text: String =
-        text.chars().map(|letter| if letter == '−' { '-' } else { narrow(letter) }).collect();
+    let text = narrowed(text);
     let (whole, fraction) = text.split_once(mark).unwrap_or((&text, ""));
-    let groups: Vec<&str> = whole.split([grouping, ' ', '\'']).collect();
+    let groups: Vec<&str> = whole.split([grouping, ' ', '\'', '’']).collect();
     let first = groups[0].trim_start_matches(['-', '+']);
-    let is_grouped = (1..=3).contains(&first.len())
-        && !first.starts_with('0')
-        && groups[1..].iter().all(|group| group.len() == 3);
+    let is_grouped = |middle: &[&str], last: &str| {
+        let all_have = |digits| middle.iter().all(|group| group.len() == digits);
+        let is_indian = || grouping == ',' && !whole.contains(' ') && all_have(2);
+        (1..=3).contains(&first.len())
+            && !first.starts_with('0')
+            && last.len() == 3
+            && (all_have(3) || (first.len() < 3 && is_indian()))
+    };
     let point = if fraction.is_empty() { "" } else { "." };
-    (groups.len() == 1 || is_grouped)
+    (groups[1..].split_last().is_none_or(|(last, middle)| is_grouped(middle, last)))
         .then(|| format!("{}{point}{fraction}", groups.concat()).parse().ok())?
 }
 
-/// Whether a text is a number with either decimal mark, and perhaps a currency or percent sign.
-pub(super) fn is_any_number(text: &str) -> bool {
-    let bare = text.replace(SIGNS, "");
-    [Decimal::Point, Decimal::Comma]
-        .into_iter()
-        .any(|decimal| read_number(bare.trim(), decimal).is_some())
+/// A text's number with a decimal point, or else with a decimal comma.
+pub(super) fn any_number(text: &str) -> Option<f64> {
+    read_number(text, Decimal::Point).or_else(|| read_number(text, Decimal::Comma))
+}
+
+/// A number as text that a reader with this decimal mark reads back exactly.
+pub(super) fn write_number(value: f64, decimal: Option<Decimal>) -> String {
+    // Seventeen digits would pass for a code.
+    let mut digits = if value.abs() >= 1e16 { format!("{value:e}") } else { value.to_string() };
+    // Three places could pass for a group of thousands.
+    if matches!(decimal, Some(Decimal::Comma | Decimal::Either))
+        && digits.split_once('.').is_some_and(|(_, places)| places.len() == 3)
+    {
+        digits.push('0');
+    }
+    if decimal == Some(Decimal::Comma) { digits.replace('.', ",") } else { digits }
 }

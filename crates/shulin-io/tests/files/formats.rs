@@ -6,7 +6,7 @@ use rust_xlsxwriter::{ExcelDateTime, Format, Formula, Workbook, Worksheet};
 use shulin::{Runtime, Table};
 use shulin_io::{Cell, Layout, OutputTable, TableFormat, TableReader, TableWriter, read_table};
 
-use crate::table::{contents, read, read_with, refusal};
+use crate::table::{column_file, contents, read, read_new, read_with, refusal, trained_on};
 
 const CLEAN: &str = "size,name\n1.5,a\n-20,晴\n,a\n";
 
@@ -124,7 +124,7 @@ fn every_output_format_reads_back_exactly() {
         assert_eq!(contents(&read_table(&path).unwrap()), ["row:numeric="], "{name}");
     }
     assert!(table.save(folder.path().join("t.xlsx")).unwrap_err().remedy.contains(".parquet"));
-    assert!(refusal(b"PAR1 and no more").problem.contains("Parquet"));
+    assert!(refusal(b"PAR1\x15\x04 and no more").problem.contains("Parquet"));
 }
 
 #[test]
@@ -137,6 +137,69 @@ fn formulas_stay_text_and_ordinary_cells_stay_as_they_are() {
     writer.write(&table).unwrap();
     assert_eq!(
         String::from_utf8(writer.finish().unwrap()).unwrap().replace('\n', "|"),
-        "'=name|'=1+1|' +A1|'-2+3|'@SUM(1)|'\t=x|-|-5|+3.5e2|-5%|a=b|A+|"
+        "'=name|'=1+1|' +A1|'-2+3|'@SUM(1)|\"'\t=x\"|-|-5|+3.5e2|-5%|a=b|A+|"
     );
+}
+
+/// A workbook of a column `x` of numbers in a format, beside a column `y`.
+fn formatted(numbers: &[f64], format: &str) -> Vec<u8> {
+    let fill = |sheet: &mut Worksheet| {
+        sheet.write_row(0, 0, ["x", "y"]).unwrap();
+        for (row, &number) in (1..).zip(numbers) {
+            sheet.write_with_format(row, 0, number, &Format::new().set_num_format(format)).unwrap();
+            sheet.write(row, 1, 0.5 + f64::from(row)).unwrap();
+        }
+    };
+    workbook(&[("s", &fill)])
+}
+
+#[test]
+fn formulas_that_were_stored_as_zero_are_refused() {
+    let with_results = |results: [&'static str; 2]| {
+        let fill = |sheet: &mut Worksheet| {
+            sheet.write_column(0, 0, ["x", "0", "1"]).unwrap().write(0, 1, "y").unwrap();
+            for (row, result) in (1..).zip(results) {
+                sheet
+                    .write(row, 1, Formula::new(format!("=A{}*2", row + 1)).set_result(result))
+                    .unwrap();
+            }
+        };
+        workbook(&[("s", &fill)])
+    };
+    let error = refusal(with_results(["", ""]));
+    assert!(error.line == Some(2) && error.problem.contains("never been calculated"), "{error}");
+    assert_eq!(contents(&read(with_results(["0", "2"])))[1], "y:numeric=0|2");
+}
+
+#[test]
+fn a_workbook_may_hold_huge_numbers_and_early_dates() {
+    assert_eq!(read(formatted(&[1e16, 2.5e20], "0")).value(1, 0), 2.5e20);
+    let as_levels = trained_on(column_file(&["10000000000000000", "20000000000000000"]));
+    assert_eq!(
+        read_new(&as_levels, formatted(&[2e16], "0")).unwrap(),
+        "x:nominal=20000000000000000"
+    );
+    // This writer counts as XlsxWriter does.
+    assert_eq!(
+        contents(&read(formatted(&[-18199.0, 25570.0], "yyyy-mm-dd")))[0],
+        contents(&read(column_file(&["1850-03-04", "1970-01-02"])))[0]
+    );
+}
+
+#[test]
+fn a_cells_format_is_held_against_the_models_unit() {
+    let (rates, prices) =
+        (trained_on(column_file(&["5%", "7%"])), trained_on(column_file(&["$5", "$7"])));
+    assert_eq!(
+        read_new(&rates, formatted(&[0.07, -0.0532], "0.00%")).unwrap(),
+        "x:numeric=7|-5.32"
+    );
+    assert!(read_new(&rates, formatted(&[0.07], "0.00")).unwrap_err().problem.contains("scale"));
+    for format in ["0.00", "[$$-409]#,##0.00", "[$-409]0"] {
+        assert_eq!(read_new(&prices, formatted(&[6.5], format)).unwrap(), "x:numeric=6.5");
+    }
+    let error = read_new(&prices, formatted(&[6.5], "#,##0.00 [$€-407]")).unwrap_err();
+    assert!(error.problem.contains("in €, but training had $"), "{error}");
+    let fractions = trained_on(formatted(&[0.05, 0.07], "0%"));
+    assert_eq!(read_new(&fractions, formatted(&[0.07], "0%")).unwrap(), "x:numeric=0.07");
 }

@@ -15,6 +15,28 @@ pub fn refusal(bytes: impl AsRef<[u8]>) -> shulin_io::Error {
     read_with(&TableReader::default(), bytes).err().expect("it is refused")
 }
 
+/// A file with these cells in a column `x`, beside a target `y`.
+pub fn column_file<T: AsRef<str>>(cells: &[T]) -> String {
+    let row = |(row, cell): (usize, &T)| format!("\"{}\",{}.5\n", cell.as_ref(), row % 7);
+    format!("x,y\n{}", cells.iter().enumerate().map(row).collect::<String>())
+}
+
+/// A model of `y`, saved and loaded.
+pub fn trained_on(bytes: impl AsRef<[u8]>) -> Model {
+    let file = read_with(&TableReader::default(), bytes).unwrap();
+    let forest = Forest::builder().trees(1).fit(&file.table, Target::column("y")).unwrap();
+    let model = Model { conventions: file.conventions, ..forest.into() };
+    Model::from_bytes(&model.to_bytes().unwrap(), Runtime::default()).unwrap()
+}
+
+/// The [`contents`] of the first feature of new data.
+pub fn read_new(model: &Model, bytes: impl AsRef<[u8]>) -> Result<String> {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&file, bytes).unwrap();
+    let file = TableReader::default().read_for(&file, model, shulin_io::Targets::Unread)?;
+    Ok(contents(&file.table).swap_remove(0))
+}
+
 /// Each column as `name:kind=cell|cell|…`.
 pub fn contents(table: &Table) -> Vec<String> {
     let column = |column| {
@@ -80,7 +102,7 @@ fn columns_are_read_by_what_they_mean() {
         ("1970-02\n1970-01", "time=2678400|0"),
         ("TRUE\nFALSE", "ordered=TRUE|FALSE"),
         ("\"1,234.5\"\n7", "numeric=1234.5|7"),
-        ("1970-01-02\n1970-01-01T00:00:01.5Z\nNA", "time=86400|1.5|"),
+        ("1970-01-02\n1970-01-01T00:00:01.5\nNA", "time=86400|1.5|"),
         ("13/01/1970\n02/01/1970 00:01", "time=1036800|86460"),
         ("a\nb\nc\n1", "nominal=a|b|c|1"),
     ];
@@ -97,7 +119,7 @@ fn what_is_wrong_or_unclear_is_refused_with_its_place() {
     let cases: [(&[u8], Option<u64>, &str, &str); 15] = [
         (b"id,income\n1,10\n\n2,12k\n3,30\n", Some(4), "\"12k\" is not a number", "`na` 12k"),
         (b"id,income\r1,10\r2,20\r3,a'$(b)\r", Some(4), "is not a number", "`na` \"a'\"'$(b)'"),
-        (b"id,price\n1,$10\n2,$20\n", Some(2), "\"$10\" is not a number", "remove the $"),
+        (b"a,b;c\nx,y;z\nu,v;w\n", None, "by ',' or by ';'", "`delimiter` ';'"),
         (b"a,b\n\"two\nlines\",1\n3\n", Some(4), "has 1 field", "one field per column"),
         (b"a,b\n1,2\n1,2,3\n4,5\n", Some(3), "has 3 fields", "quote"),
         (b"a,b\n1,\"x\n2,y\n3,z\n", Some(2), "never closed", "close it"),
@@ -205,17 +227,68 @@ fn new_files_are_read_by_the_models_schema() {
 
 #[test]
 fn dates_keep_the_order_of_day_and_month_that_training_showed() {
-    let training =
-        read_with(&TableReader::default(), "day,y\n13/01/1970,1.5\n02/01/1970,2.5\n").unwrap();
-    let forest = Forest::builder().trees(1).fit(&training.table, Target::column("y")).unwrap();
-    let model = Model { conventions: training.conventions, ..forest.into() };
-    let read = |text: &str| {
-        let file = tempfile::NamedTempFile::new().unwrap();
-        std::fs::write(&file, text).unwrap();
-        TableReader::default().read_for(&file, &model, shulin_io::Targets::Unread)
-    };
+    let model = trained_on("day,y\n13/01/1970,1.5\n02/01/1970,2.5\n");
     for text in ["day\n02/01/1970\n", "day\n1970-01-02\n"] {
-        assert_eq!(contents(&read(text).unwrap().table), ["day:time=86400"]);
+        assert_eq!(read_new(&model, text).unwrap(), "day:time=86400");
     }
-    assert!(read("day\n01/13/1970\n").err().unwrap().problem.contains("written as %d/%m/%Y"));
+    let error = read_new(&model, "day\n01/13/1970\n").unwrap_err();
+    assert!(error.problem.contains("written as %d/%m/%Y") && error.remedy.contains("%m/%d/%Y"));
+}
+
+#[test]
+fn commas_in_names_and_numbers_do_not_part_fields() {
+    for delimiter in [";", "\t", "|"] {
+        let text = "Name;Weight, kg;Date\nAnn;61,5;13/01/1970\nBo;70,25;14/01/1970\n";
+        assert_eq!(
+            contents(&read(text.replace(';', delimiter))),
+            ["Name:nominal=Ann|Bo", "Weight, kg:numeric=61.5|70.25", "Date:time=1036800|1123200"]
+        );
+    }
+    assert_eq!(read("Weight, kg;Height, m\n61,5;1,7\n").names(), ["Weight, kg", "Height, m"]);
+    assert_eq!(read("id,tags\n1,a;b;c\n2,d;e;f\n3,g;h;i\n").names(), ["id", "tags"]);
+    assert_eq!(read("id,\"a;b\"\n1,\"c;d\"\n2,\"e;f\"\n").names(), ["id", "a;b"]);
+}
+
+#[test]
+fn a_name_may_start_as_parquet_does() {
+    for name in ["PAR1", "PAR1_level"] {
+        assert_eq!(read(format!("{name},y\n1,2\n")).names(), [name, "y"]);
+    }
+    assert_eq!(read("PAR1\n1\n").rows(), 1);
+}
+
+#[test]
+fn a_stand_in_for_missing_values_is_noted_with_its_flag() {
+    let notes = |rare: &str, every: usize, usual: &dyn Fn(usize) -> usize| {
+        let cell = |row| if row % every == 0 { rare.into() } else { usual(row).to_string() };
+        let text = column_file(&(0..3000).map(cell).collect::<Vec<_>>());
+        read_with(&TableReader::default(), text).unwrap().notes
+    };
+    let (age, income) = (|row| 18 + row % 70, |row| 20_000 + 61 * row);
+    for code in ["-999", "-99", "999", "9999", "-9999", "-999.9"] {
+        let found = notes(code, 20, &age);
+        assert!(found.len() == 1 && found[0].remedy.ends_with(&format!("`na` {code}")), "{code}");
+    }
+    assert_eq!(notes("-999", 50, &income).len(), 1);
+    for quiet in [
+        notes("0", 5, &income),
+        notes("99", 10, &age),
+        notes("999", 10, &|row| row % 990),
+        notes("-999", 2000, &age),
+    ] {
+        assert_eq!(quiet, []);
+    }
+}
+
+#[test]
+fn only_advice_that_would_work_is_given() {
+    let remedy = |text: &str| refusal(text).remedy.into_string();
+    let rows = "2,5\n3,6\n4,7\n";
+    for first in ["oops,4", "1x,NA"] {
+        assert!(!remedy(&format!("a,b\n{first}\n{rows}")).contains("skip"), "{first}");
+    }
+    assert!(!remedy("a,b\noops,x\n1,x\n2,y\n3,y\n").contains("skip"));
+    assert!(remedy(&format!("a,b\ncm,kg\n{rows}")).contains("`skip_first` 1"));
+    assert!(remedy(&format!("a,b\n{rows}<1,8\nND,9\n1,1\n")).contains("`na` '<1' `na` ND,"));
+    assert!(!remedy(&format!("a,b\n{rows}`na`,8\n1,1\n")).contains("`na`"));
 }

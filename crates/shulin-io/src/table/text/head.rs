@@ -1,33 +1,35 @@
-//! Finds the delimiter and the column names, below any title.
+//! Finds the column names, below any title.
 
 use csv::StringRecord;
 use shulin::count_of;
 
-use super::{count_lines, line_end_of, parser, unquote};
+use super::quoting::Quoting;
+use super::{count_lines, delimiter, line_end_of, parser, unquote};
 use crate::error::{Error, Result};
+use crate::marks::unguarded;
 use crate::table::source::column_names;
 use crate::table::{Layout, Note};
 
-const SAMPLE_ROWS: usize = 40;
-const SNIFFED_BYTES: usize = 1 << 16;
+pub(super) const SAMPLE_ROWS: usize = 40;
 
 pub(super) struct Head {
     pub delimiter: u8,
     pub line_end: u8,
+    pub quoting: Quoting,
     pub names: Vec<String>,
     /// Where the rows of data start.
     pub end: usize,
     pub note: Option<Note>,
 }
 
-struct Row<'t> {
-    record: StringRecord,
-    text: &'t str,
+pub(super) struct Row<'t> {
+    pub record: StringRecord,
+    pub text: &'t str,
     end: usize,
 }
 
 impl Row<'_> {
-    fn filled(&self) -> usize {
+    pub fn filled(&self) -> usize {
         self.record.iter().filter(|field| !field.trim().is_empty()).count()
     }
 
@@ -47,14 +49,14 @@ impl Head {
         let lines = || text.split_inclusive(char::from(line_end));
         let mut start: usize = lines().take(layout.skip.unwrap_or(0)).map(str::len).sum();
         let first = lines().nth(layout.skip.unwrap_or(0)).unwrap_or_default();
-        let announced = announced_delimiter(first).inspect(|_| start += first.len());
+        let announced = delimiter::announced(first).inspect(|_| start += first.len());
         let delimiter = match layout.delimiter {
             Some(given) if given.is_ascii() && !"\"\r\n".contains(given) => given as u8,
             Some(given) => {
                 let problem = format!("{given:?} cannot part fields");
                 return Err(Error::new(problem, "set `delimiter` to an ASCII character"));
             }
-            None => announced.unwrap_or_else(|| sniff_delimiter(&text[start..], line_end)),
+            None => announced.map_or_else(|| delimiter::detect(&text[start..], line_end), Ok)?,
         };
 
         let skip_first = layout.skip_first.unwrap_or(0);
@@ -77,7 +79,9 @@ impl Head {
             return Err(Error::new("this is not plain text", remedy));
         }
         let row_names = has_row_names(&rows[titles..]).then_some("");
-        let names = column_names(row_names.into_iter().chain(header.record.iter().map(unquote)))?;
+        let names = header.record.iter().map(unquote).map(unguarded);
+        let names = column_names(row_names.into_iter().chain(names))?;
+        let quoting = Quoting::of(header, &rows[titles + 1..]);
         let note = (titles > 0).then(|| {
             let above = count_lines(&text[..header.end - header.text.len()], line_end) as usize;
             let message = format!("skipped {} above the column names", count_of(above, "line"));
@@ -85,36 +89,12 @@ impl Head {
         });
         // The parser stops between the two bytes of a Windows line end.
         let end = last.end + usize::from(text.as_bytes()[last.end - 1..].starts_with(b"\r\n"));
-        Ok(Some(Self { delimiter, line_end, names, end, note }))
+        Ok(Some(Self { delimiter, line_end, quoting, names, end, note }))
     }
 }
 
-/// Excel reads a first line of `sep=;`.
-fn announced_delimiter(line: &str) -> Option<u8> {
-    let line = line.strip_prefix('"').unwrap_or(line).as_bytes();
-    let (word, [delimiter, rest @ ..]) = line.split_at_checked(4)? else { return None };
-    let is_bare = rest.iter().all(|byte| byte == delimiter || b"\"\r\n".contains(byte));
-    (word.eq_ignore_ascii_case(b"sep=") && is_bare && b",;\t|: ".contains(delimiter))
-        .then_some(*delimiter)
-}
-
-fn sniff_delimiter(text: &str, line_end: u8) -> u8 {
-    let lines = text.split_inclusive(char::from(line_end)).take(SAMPLE_ROWS);
-    let ends = lines.scan(0, |end, line| {
-        *end += line.len();
-        Some(*end)
-    });
-    let end = ends.take_while(|&end| end <= SNIFFED_BYTES).last();
-    let sniffed = csv_nose::Sniffer::new()
-        .quote(csv_nose::Quote::Some(b'"'))
-        .sniff_bytes(&text.as_bytes()[..end.unwrap_or(SNIFFED_BYTES.min(text.len()))]);
-    // Other guesses, such as a space, come from files of one column.
-    let delimiter = sniffed.map(|found| found.dialect.delimiter).ok();
-    delimiter.filter(|delimiter| b",;\t|".contains(delimiter)).unwrap_or(b',')
-}
-
 /// The first rows that are not blank.
-fn sample(text: &str, start: usize, delimiter: u8, count: usize) -> Vec<Row<'_>> {
+pub(super) fn sample(text: &str, start: usize, delimiter: u8, count: usize) -> Vec<Row<'_>> {
     let (mut parser, mut rows, mut end) = (parser(&text[start..], delimiter), Vec::new(), start);
     let mut record = StringRecord::new();
     while rows.len() < count && parser.read_record(&mut record).unwrap_or(false) {
@@ -129,7 +109,7 @@ fn sample(text: &str, start: usize, delimiter: u8, count: usize) -> Vec<Row<'_>>
 
 /// Titles and export details are much narrower than the table, and are followed by a row that could
 /// be its names.
-fn count_titles(rows: &[Row]) -> Result<usize> {
+pub(super) fn count_titles(rows: &[Row]) -> Result<usize> {
     let widest = rows.iter().map(Row::filled).max().unwrap_or(0);
     let later = &rows[rows.len() / 2..];
     let fields = later.first().map_or(0, |row| row.record.len());

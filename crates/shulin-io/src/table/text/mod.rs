@@ -1,12 +1,15 @@
 //! Delimited text, decoded a batch at a time.
 
+mod delimiter;
 mod head;
+mod quoting;
 mod records;
 
 use std::io::Read;
 
 use encoding_rs::{Decoder, DecoderResult, Encoding};
 use head::Head;
+use quoting::Quoting;
 use records::Records;
 use shulin::Workers;
 
@@ -78,10 +81,12 @@ pub(super) struct Text {
 }
 
 impl Text {
+    /// If the text `is_converted` from a workbook, its quotes say nothing of its cells.
     pub fn open(
         input: Box<dyn Read>,
         layout: &Layout,
         batch_bytes: usize,
+        is_converted: bool,
     ) -> Result<Box<dyn Source>> {
         let label = layout.encoding.as_deref().unwrap_or("utf-8");
         let encoding = Encoding::for_label(label.as_bytes()).ok_or_else(|| {
@@ -91,13 +96,16 @@ impl Text {
         let decoder = encoding.new_decoder();
         let mut buffer = Buffer { input, decoder, text: String::new(), line: 1, is_at_end: false };
         let mut length = 1 << 20;
-        let head = loop {
+        let mut head = loop {
             buffer.fill(length)?;
             match Head::find(&buffer.text, buffer.is_at_end, layout)? {
                 Some(head) => break head,
                 None => length = buffer.widen(length)?,
             }
         };
+        if is_converted {
+            head.quoting = Quoting::default();
+        }
         buffer.pass(head.end, count_lines(&buffer.text[..head.end], head.line_end));
         buffer.fill(batch_bytes)?;
         let skip_last = layout.skip_last.unwrap_or(0);
@@ -149,8 +157,8 @@ impl Source for Text {
         self.buffer.is_at_end && self.buffer.text.len() <= self.batch_bytes
     }
 
-    fn may_end_in_totals(&self) -> bool {
-        self.is_at_last_batch()
+    fn may_have_margins(&self) -> bool {
+        true
     }
 
     fn advance(&mut self) -> Result<()> {

@@ -6,7 +6,7 @@ use csv::StringRecord;
 use shulin::{Workers, count_of};
 
 use super::head::Head;
-use super::{count_lines, parser, unquote};
+use super::{count_lines, parser};
 use crate::error::{Error, Result};
 use crate::table::Conventions;
 use crate::table::cells::{Part, Request};
@@ -103,12 +103,16 @@ impl Records<'_> {
             if end > part.end || (next == text.len() && !self.is_last) {
                 return Ok(Portion { columns, rows, end: (start, line) });
             }
-            if width > 1 && record.as_slice().trim_start().is_empty() {
+            if width > 1
+                && record.as_slice().trim_start().is_empty()
+                && !self.head.quoting.marks_blank_row(&text[start..end])
+            {
                 rows.empty_lines.extend((record.len() > 1).then_some(line));
             } else {
                 self.check_row(&record, &text[start..end]).map_err(|error| error.at_line(line))?;
+                let mut row = self.head.quoting.row(&record, &text[start..end]);
                 for (column, request) in columns.iter_mut().zip(requests) {
-                    column.push(record.get(request.position).map_or("", unquote), conventions);
+                    column.push(row.cell(request, &mut rows), conventions);
                 }
                 rows.lines.push(line);
             }

@@ -1,65 +1,29 @@
 //! Parquet files, a part of a row group at a time.
 
-use std::io::Read;
-use std::sync::{Arc, Mutex, PoisonError};
+mod convert;
+mod metadata;
+mod shared;
 
+use arrow_array::ArrayRef;
 use arrow_array::cast::AsArray;
-use arrow_array::types::{Float64Type, Int64Type};
-use arrow_array::{Array, ArrayRef};
-use arrow_cast::{CastOptions, cast_with_options};
-use arrow_schema::{ArrowError, DataType, TimeUnit};
-use bytes::Bytes;
+use arrow_schema::DataType;
+use convert::convert;
 use parquet::arrow::ProjectionMask;
 use parquet::arrow::arrow_reader::{
     ArrowReaderMetadata, ParquetRecordBatchReader, ParquetRecordBatchReaderBuilder,
 };
 use parquet::file::reader::{ChunkReader, Length};
 use rustc_hash::FxHashMap;
+use shared::Shared;
 use shulin::Workers;
 
 use super::Conventions;
-use super::cells::{Form, Numbering, Part, Request};
+use super::cells::{Form, Part, Request};
 use super::source::{Rows, Source, Stored, column_names};
 use crate::error::{Error, Result};
 
-/// pandas stores a table's row labels under this name.
+/// pandas stores row labels that have no name under this one.
 const PANDAS_INDEX: &str = "__index_level_";
-
-/// A file that threads take turns to read, since its clones would share one position.
-#[derive(Clone)]
-struct Shared(Arc<Mutex<ReadAt>>, u64);
-
-type ReadAt = dyn Fn(u64, usize) -> parquet::errors::Result<Bytes> + Send;
-
-impl Length for Shared {
-    fn len(&self) -> u64 {
-        self.1
-    }
-}
-
-impl ChunkReader for Shared {
-    type T = std::io::BufReader<Tail>;
-
-    fn get_read(&self, start: u64) -> parquet::errors::Result<Self::T> {
-        Ok(std::io::BufReader::new(Tail(self.clone(), start)))
-    }
-
-    fn get_bytes(&self, start: u64, length: usize) -> parquet::errors::Result<Bytes> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)(start, length)
-    }
-}
-
-/// The file from a position on.
-struct Tail(Shared, u64);
-
-impl Read for Tail {
-    fn read(&mut self, buffer: &mut [u8]) -> std::io::Result<usize> {
-        let length = self.0.len().saturating_sub(self.1).min(buffer.len() as u64) as usize;
-        buffer[..length].copy_from_slice(&self.0.get_bytes(self.1, length)?);
-        self.1 += length as u64;
-        Ok(length)
-    }
-}
 
 pub(super) struct Parquet {
     file: Shared,
@@ -75,21 +39,20 @@ pub(super) struct Parquet {
     readers: Vec<(Vec<usize>, ParquetRecordBatchReader)>,
     cells: FxHashMap<usize, ArrayRef>,
     /// The levels of ordered categories.
-    orders: FxHashMap<usize, ArrayRef>,
+    orders: FxHashMap<usize, Vec<String>>,
+    /// The names of the fields that label the rows.
+    row_labels: Vec<String>,
 }
 
 impl Parquet {
     pub fn open(file: impl ChunkReader + 'static, batch_bytes: usize) -> Result<Box<dyn Source>> {
-        let metadata = ArrowReaderMetadata::load(&file, Default::default()).map_err(unreadable)?;
+        let metadata = metadata::load(&file).map_err(unreadable)?;
         let all = metadata.schema().fields();
         let fields: Vec<usize> =
             (0..all.len()).filter(|&at| !all[at].name().starts_with(PANDAS_INDEX)).collect();
-        let length = file.len();
         Ok(Box::new(Self {
-            file: Shared(
-                Arc::new(Mutex::new(move |start, length| file.get_bytes(start, length))),
-                length,
-            ),
+            file: Shared::new(file),
+            row_labels: metadata::row_labels(&metadata),
             names: column_names(fields.iter().map(|&at| all[at].name().as_str()))?,
             batch_rows: (batch_bytes / 8 / fields.len().max(8)).max(256),
             fields,
@@ -128,6 +91,32 @@ impl Parquet {
             let batch = batch.transpose().map_err(unreadable)?.filter(|own| own.num_rows() == rows);
             let batch = batch.ok_or_else(|| unreadable("a column is cut short"))?;
             self.cells.extend(positions.iter().copied().zip(batch.columns().iter().cloned()));
+        }
+        Ok(())
+    }
+
+    /// Finds the declared order of a decoded column's levels, or refuses the column.
+    fn settle_order(&mut self, position: usize) -> Result<()> {
+        let order = match metadata::polars_levels(self.field(position)) {
+            Some(levels) => levels,
+            None if metadata::keeps_order(&self.metadata, self.fields[position], self.group) => {
+                let levels =
+                    self.cells[&position].as_any_dictionary_opt().map(|cells| cells.values());
+                levels.map_or(Ok(Vec::new()), convert::texts).map_err(unreadable)?
+            }
+            None => {
+                let problem = "its categories are ordered, but the file does not keep their order";
+                return Err(Error::new(
+                    problem,
+                    "give the order with `ordered`, or declare it `numeric` or `nominal`",
+                ));
+            }
+        };
+        if !order.is_empty()
+            && *self.orders.entry(position).or_insert_with(|| order.clone()) != order
+        {
+            let problem = "the file gives its levels in several orders";
+            return Err(Error::new(problem, "declare it `ordered` or `nominal`"));
         }
         Ok(())
     }
@@ -175,26 +164,32 @@ impl Source for Parquet {
         let is_ordered = |own: &Request| {
             own.form == Form::Any && self.stored(own.position) == Stored::OrderedCategories
         };
-        let cells = |own: &Request| self.cells[&own.position].clone();
-        let jobs: Vec<_> = requests.iter().map(|own| (own, cells(own), is_ordered(own))).collect();
-        for (request, cells, _) in jobs.iter().filter(|job| job.2) {
-            let position = request.position;
-            if let Some(order) =
-                cells.as_any_dictionary_opt().map(|own| own.values()).filter(|own| !own.is_empty())
-                && self.orders.entry(position).or_insert_with(|| order.clone()) != order
-            {
-                let problem = "the file gives its levels in several orders";
-                let error = Error::new(problem, "declare it `ordered` or `nominal`");
-                return Err(error.in_column(&self.names[position]));
-            }
+        let ordered: Vec<usize> = requests
+            .iter()
+            .filter(|request| is_ordered(request))
+            .map(|request| request.position)
+            .collect();
+        for &position in &ordered {
+            self.settle_order(position).map_err(|error| error.in_column(&self.names[position]))?;
         }
+        let job = |request| {
+            let &Request { position, .. } = request;
+            (
+                request,
+                &self.cells[&position],
+                self.orders.get(&position).filter(|_| request.form == Form::Any),
+            )
+        };
         let names = &self.names;
-        let parts = workers.map(jobs, |(request, cells, is_ordered)| {
-            let part = convert(&cells, request, is_ordered, conventions).map_err(|cause| {
-                let error =
-                    Error::new(format!("it cannot be read: {cause}"), "leave it out with `ignore`");
-                error.in_column(&names[request.position])
-            });
+        let parts = workers.map(requests.iter().map(job), |(request, cells, order)| {
+            let part = convert(cells, request, order.map_or(&[], Vec::as_slice), conventions)
+                .map_err(|cause| {
+                    let error = Error::new(
+                        format!("it cannot be read: {cause}"),
+                        "leave it out with `ignore`",
+                    );
+                    error.in_column(&names[request.position])
+                });
             Ok(vec![part?])
         })?;
         Ok((parts.into_iter().collect::<Result<_>>()?, rows))
@@ -222,11 +217,22 @@ impl Source for Parquet {
             DataType::Dictionary(..) if field.dict_is_ordered() == Some(true) => {
                 Stored::OrderedCategories
             }
-            DataType::Dictionary(..) => Stored::Categories,
-            DataType::Timestamp(..) | DataType::Date32 | DataType::Date64 => Stored::Time,
+            DataType::Dictionary(..) | DataType::FixedSizeBinary(16) => Stored::Categories,
+            DataType::Timestamp(_, zone) => Stored::Time { has_zone: zone.is_some() },
+            DataType::Date32 | DataType::Date64 => Stored::Time { has_zone: false },
+            DataType::Null => Stored::Blank,
+            DataType::Boolean => Stored::Truth,
             DataType::Utf8 | DataType::LargeUtf8 | DataType::Utf8View => Stored::Text,
             _ => Stored::Untyped,
         }
+    }
+
+    fn is_row_label(&self, position: usize) -> bool {
+        self.row_labels.contains(self.field(position).name())
+    }
+
+    fn order(&self, position: usize) -> Option<&[String]> {
+        self.orders.get(&position).map(Vec::as_slice)
     }
 
     fn exact_type(&self, position: usize) -> Option<DataType> {
@@ -238,57 +244,4 @@ impl Source for Parquet {
 
 fn unreadable(cause: impl std::fmt::Display) -> Error {
     Error::new(format!("this Parquet file cannot be read: {cause}"), "use an intact copy of it")
-}
-
-fn convert(
-    cells: &ArrayRef,
-    request: &Request,
-    is_ordered: bool,
-    conventions: &Conventions,
-) -> std::result::Result<Part, ArrowError> {
-    let cast = |cells: &dyn Array, to| {
-        cast_with_options(cells, &to, &CastOptions { safe: false, ..CastOptions::default() })
-    };
-    let seconds = |micros: DataType| {
-        let micros = cast(&cast(cells, micros)?, DataType::Int64)?;
-        let seconds = micros.as_primitive::<Int64Type>().iter();
-        Ok(Part::Numbers(seconds.map(|own| own.map_or(f64::NAN, |own| own as f64 / 1e6)).collect()))
-    };
-    let instant = DataType::Timestamp(TimeUnit::Microsecond, None);
-    let mut cells = cells.clone();
-    match (cells.data_type(), request.form) {
-        (
-            DataType::Timestamp(..) | DataType::Date32 | DataType::Date64,
-            Form::Any | Form::Times,
-        ) => {
-            return seconds(instant);
-        }
-        (DataType::Duration(_), Form::Any | Form::Numbers) => {
-            return seconds(DataType::Duration(TimeUnit::Microsecond));
-        }
-        (DataType::Timestamp(..), _) => cells = cast(&cells, instant)?,
-        (own, Form::Any | Form::Numbers) if own.is_numeric() || own.is_null() => {
-            let numbers = cast(&cells, DataType::Float64)?;
-            let numbers = numbers.as_primitive::<Float64Type>().iter();
-            let numbers: Vec<f64> =
-                numbers.map(|own| conventions.unless_missing(own.unwrap_or(f64::NAN))).collect();
-            // As in text, whole numbers of 17 digits are codes.
-            let are_codes = request.form == Form::Any
-                && own.is_integer()
-                && numbers.iter().any(|&own| own >= 1e16);
-            if !are_codes {
-                return Ok(Part::Numbers(numbers));
-            }
-        }
-        _ => {}
-    }
-    let mut numbering = Numbering::default();
-    if let Some(dictionary) = cells.as_any_dictionary_opt().filter(|_| is_ordered) {
-        let levels = cast(dictionary.values(), DataType::LargeUtf8)?;
-        levels.as_string::<i64>().iter().flatten().for_each(|level| _ = numbering.code(level));
-    }
-    let texts = cast(&cells, DataType::LargeUtf8)?;
-    let codes =
-        texts.as_string::<i64>().iter().map(|text| numbering.code(text.unwrap_or(""))).collect();
-    Ok(Part::Texts(numbering, codes))
 }
