@@ -124,7 +124,7 @@ def test_parts_must_agree_in_type_unless_one_is_blank(path):
     for name, cells in {"0": [None], "1": [day]}.items():
         pq.write_table(pa.table({"x": cells}), path / name)
     assert shulin.read_table(path, backend="polars")["x"].to_list() == [None, day]
-    for cells in [[1], ["a"], [day.replace(tzinfo=dt.timezone.utc)]]:
+    for cells in [[1], ["a"], [day.replace(tzinfo=dt.UTC)]]:
         pq.write_table(pa.table({"x": cells}), path / "2")
         with pytest.raises(shulin.DataError, match='2, column "x": it has another type'):
             shulin.read_table(path)
@@ -139,7 +139,7 @@ def test_zones_of_parquet_and_text_are_held_against_training(command, tmp_path):
     model = shulin.load(tmp_path / "model")
     for backend in ["pandas", "polars"]:
         read = shulin.read_table(tmp_path / "text", model=model, backend=backend)
-        assert read["t"][0] == dt.datetime(2024, 1, 1, tzinfo=dt.timezone.utc)
+        assert read["t"][0] == dt.datetime(2024, 1, 1, tzinfo=dt.UTC)
     with pytest.raises(shulin.DataError, match=r"row 1.*have no time zone"):
         shulin.read_table(tmp_path / "local", model=model)
 

@@ -263,6 +263,11 @@ impl Source for Folder {
         self.stored[position]
     }
 
+    fn has_doubtful_points(&self, position: usize) -> bool {
+        self.column(position)
+            .is_some_and(|position| self.member.source.has_doubtful_points(position))
+    }
+
     fn is_row_label(&self, position: usize) -> bool {
         self.column(position).is_some_and(|position| self.member.source.is_row_label(position))
     }

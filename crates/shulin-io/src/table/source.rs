@@ -52,6 +52,11 @@ pub(super) trait Source {
         Stored::Untyped
     }
 
+    /// Whether the points in a column's first cells could well group thousands.
+    fn has_doubtful_points(&self, _position: usize) -> bool {
+        false
+    }
+
     /// Whether a column only labels the rows, as pandas' index does.
     fn is_row_label(&self, _position: usize) -> bool {
         false

@@ -141,6 +141,7 @@ fn trust_of_suffix(unit: &str, touches: bool) -> Option<Trust> {
         && !unit.starts_with('.')
         && (is_known || above.chars().all(is_letter))
         && (below.is_empty() || below.contains(char::is_alphabetic))
+        && below.chars().all(|letter| letter.is_alphanumeric() || letter == '/')
         && !key.trim_matches('/').is_empty();
     is_shaped_so.then(|| match above {
         _ if above.contains(is_sign) => Trust::Sign,

@@ -43,7 +43,13 @@ impl<'m> Choice<'m> {
             Some((model, targets)) => Wanted::by_model(model, targets, &index)?,
             None => Wanted::all(reader, source.names(), &index)?,
         };
-        wanted.iter_mut().for_each(|column| column.stored = source.stored(column.position));
+        // New data is taken to have the mark that training had.
+        let is_mark_open = model.is_none() && reader.conventions.decimal.is_none();
+        for column in &mut wanted {
+            column.stored = source.stored(column.position);
+            let is_doubtful = is_mark_open && source.has_doubtful_points(column.position);
+            column.decimal = is_doubtful.then_some(Decimal::Either);
+        }
         let is_label =
             |column: &Wanted| column.declared.is_none() && source.is_row_label(column.position);
         wanted.retain(|column| !(is_label(column) && column.name == UNNAMED_DASK_INDEX));
@@ -72,7 +78,7 @@ pub(super) struct Wanted<'m> {
     /// Whether it is new data for a model.
     pub is_new: bool,
     pub stored: Stored,
-    /// The mark that its earlier batches had.
+    /// The mark that its earlier batches had, or `Either` if its first cells leave that in doubt.
     pub decimal: Option<Decimal>,
 }
 
@@ -99,6 +105,7 @@ impl<'m> Wanted<'m> {
 
     pub fn request(&self, conventions: &Conventions) -> Request {
         let form = match self.declared {
+            _ if self.decimal == Some(Decimal::Either) => Form::Texts,
             None => Form::Any,
             Some(Declared::Numeric) => Form::Numbers,
             Some(Declared::Time) => Form::Times,

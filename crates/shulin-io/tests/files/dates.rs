@@ -93,4 +93,5 @@ fn a_spreadsheets_day_numbers_are_named_as_such() {
     let model = trained_on(column_file(&["2023-01-01", "2023-02-01"]));
     let error = read_new(&model, "x\n45116\n").unwrap_err().to_string();
     assert!(error.contains("number for 2023-07-09") && !error.contains("`na`"), "{error}");
+    assert!(read_new(&model, "x\n0\n").unwrap_err().problem.contains("an empty date"));
 }

@@ -250,6 +250,17 @@ fn commas_in_names_and_numbers_do_not_part_fields() {
 }
 
 #[test]
+fn points_that_could_well_group_thousands_are_asked_about() {
+    for text in ["a,b\n1.200,x\n15,y\n", "a;b\n1.234;x\n12.345;y\n"] {
+        assert!(refusal(text).remedy.contains("`decimal`"), "{text}");
+    }
+    for text in ["a,b\n1.200,x\n15.000,y\n", "a;b\n1.2;x\n15;y\n", "a;b\n1.200;0.5\n2.345;1\n"] {
+        assert_eq!(read(text).value(0, 0), 1.2, "{text}");
+    }
+    assert_eq!(read("a;b\n1.200;x\n1.000.000;y\n").value(0, 0), 1200.0);
+}
+
+#[test]
 fn a_name_may_start_as_parquet_does() {
     for name in ["PAR1", "PAR1_level"] {
         assert_eq!(read(format!("{name},y\n1,2\n")).names(), [name, "y"]);
@@ -287,6 +298,7 @@ fn only_advice_that_would_work_is_given() {
     for first in ["oops,4", "1x,NA"] {
         assert!(!remedy(&format!("a,b\n{first}\n{rows}")).contains("skip"), "{first}");
     }
+    assert!(remedy(&format!("a,b\n{rows}(5.25),8\n")).contains("minus"));
     assert!(!remedy("a,b\noops,x\n1,x\n2,y\n3,y\n").contains("skip"));
     assert!(remedy(&format!("a,b\ncm,kg\n{rows}")).contains("`skip_first` 1"));
     assert!(remedy(&format!("a,b\n{rows}<1,8\nND,9\n1,1\n")).contains("`na` '<1' `na` ND,"));

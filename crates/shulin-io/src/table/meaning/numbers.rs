@@ -20,6 +20,12 @@ pub(super) fn needs_unit(value: f64) -> bool {
     value.is_finite() && value != 0.0
 }
 
+/// Without a unit, `(5)` could also be a note's number, and `5-` an open range or a grade.
+fn is_accountants_negative(text: &str) -> bool {
+    let digits = text.strip_suffix('-').or_else(|| text.strip_prefix('(')?.strip_suffix(')'));
+    digits.and_then(any_number).is_some()
+}
+
 /// What a text is.
 enum Shape {
     Other,
@@ -215,6 +221,13 @@ impl TextColumn<'_> {
             let other = match (wrong_unit, &survey.shapes[stray]) {
                 (Some(other), _) if other.trust >= least => &other.name,
                 (_, Shape::Plain(_)) if !takes_plain => "",
+                _ if is_accountants_negative(&self.distinct[stray]) => {
+                    let remedy = format!(
+                        "if it is, write it with a minus in front{}",
+                        self.or_as_categories()
+                    );
+                    return Err(self.refuse(stray, "could be a negative number", &remedy));
+                }
                 _ => return Err(self.refuse_stray(&reading.values, "a number", "")),
             };
             let example = found.map(|found| found.first);

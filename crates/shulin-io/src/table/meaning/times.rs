@@ -158,6 +158,14 @@ impl<'t> TextColumn<'t> {
             let remedy = "format the column's cells as dates in the spreadsheet, and save it again";
             return self.refuse(stray, &problem, remedy);
         }
+        if text == "0" {
+            let problem = "is not a date; a spreadsheet stores it for an empty date, and for the days around 1900-01-01";
+            return self.refuse(
+                stray,
+                problem,
+                "write the date as text, or treat it as missing with `na` 0",
+            );
+        }
         let Some(pattern) = dates::pattern_of(text) else {
             return self.refuse_stray(&reading.values, &expected, "give a `date_format`, ");
         };

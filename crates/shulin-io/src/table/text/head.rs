@@ -4,7 +4,7 @@ use csv::StringRecord;
 use shulin::count_of;
 
 use super::quoting::Quoting;
-use super::{count_lines, delimiter, line_end_of, parser, unquote};
+use super::{count_lines, delimiter, line_end_of, parser, points, unquote};
 use crate::error::{Error, Result};
 use crate::marks::unguarded;
 use crate::table::source::column_names;
@@ -16,6 +16,8 @@ pub(super) struct Head {
     pub delimiter: u8,
     pub line_end: u8,
     pub quoting: Quoting,
+    /// The positions of columns in which a point may group thousands, in order.
+    pub doubtful_points: Vec<usize>,
     pub names: Vec<String>,
     /// Where the rows of data start.
     pub end: usize,
@@ -82,6 +84,7 @@ impl Head {
         let names = header.record.iter().map(unquote).map(unguarded);
         let names = column_names(row_names.into_iter().chain(names))?;
         let quoting = Quoting::of(header, &rows[titles + 1..]);
+        let doubtful_points = points::doubtful(&rows[titles + 1..], delimiter);
         let note = (titles > 0).then(|| {
             let above = count_lines(&text[..header.end - header.text.len()], line_end) as usize;
             let message = format!("skipped {} above the column names", count_of(above, "line"));
@@ -89,7 +92,7 @@ impl Head {
         });
         // The parser stops between the two bytes of a Windows line end.
         let end = last.end + usize::from(text.as_bytes()[last.end - 1..].starts_with(b"\r\n"));
-        Ok(Some(Self { delimiter, line_end, quoting, names, end, note }))
+        Ok(Some(Self { delimiter, line_end, quoting, doubtful_points, names, end, note }))
     }
 }
 

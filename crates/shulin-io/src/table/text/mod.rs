@@ -2,6 +2,7 @@
 
 mod delimiter;
 mod head;
+mod points;
 mod quoting;
 mod records;
 
@@ -167,6 +168,10 @@ impl Source for Text {
             (bytes, lines) => self.buffer.pass(bytes, lines),
         }
         self.buffer.fill(self.batch_bytes)
+    }
+
+    fn has_doubtful_points(&self, position: usize) -> bool {
+        self.head.doubtful_points.binary_search(&position).is_ok()
     }
 
     fn notes(&self) -> Vec<Note> {
