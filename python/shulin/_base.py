@@ -101,7 +101,8 @@ class Estimator(MultiOutputMixin, BaseEstimator):
 
     def to_onnx(self, path: str | PathLike[str]) -> None:
         """Writes an ONNX model that gives the same predictions."""
-        self._fitted().save_onnx(path)
+        forest, order = self._fitted(), self.__dict__.get("_class_order")
+        forest.save_onnx(path, None if order is None else order[1].tolist())
 
     def neighbour_weights(self, X: Any, *, oob: bool = False) -> Any:
         """A sparse matrix of rows by training rows: each one's weight in each prediction.

@@ -190,9 +190,15 @@ impl Forest {
         self.run_alone(py, threads, save)?.map_err(from_file)
     }
 
-    fn save_onnx(&self, py: Python<'_>, path: PathBuf) -> PyResult<()> {
-        let model = self.model(1, Map::new());
-        py.detach(|| shulin_io::write_atomically(path, &model.to_onnx()?)).map_err(from_file)
+    fn save_onnx(
+        &self,
+        py: Python<'_>,
+        path: PathBuf,
+        classes: Option<Vec<usize>>,
+    ) -> PyResult<()> {
+        let export = |_| Ok(self.model(1, Map::new()).to_onnx_showing(classes.as_deref()));
+        let bytes = self.run_alone(py, 1, export)?.map_err(from_file)?;
+        py.detach(|| shulin_io::write_atomically(path, &bytes)).map_err(from_file)
     }
 
     /// The schema, options and settings, as JSON.

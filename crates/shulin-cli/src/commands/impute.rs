@@ -2,7 +2,6 @@
 
 use shulin::{ForestBuilder, Kind, NameIndex, Options};
 use shulin_io::{Cell, Declared, KeptColumn, OutputTable};
-use shulin_report::text::value;
 
 use crate::args::Impute;
 use crate::failure::{Failure, Outcome};
@@ -22,6 +21,7 @@ pub fn impute(
     options.check()?;
     let file = reader.read(&data)?;
     session.tell_of(&file);
+    let set_aside = NameIndex::new(options.ignore.iter().map(|name| name.clone().into()).collect());
     let builder = ForestBuilder::from(options).runtime(session.runtime.clone());
     let result = session.watch("growing trees", || builder.impute_with(&file.table, fill));
     let (filled, warnings) = &result.map_err(|error| Failure::about(&file, error))?;
@@ -41,7 +41,12 @@ pub fn impute(
         // Its own text may have more digits than a float holds.
         let text = |row| match cell(row) {
             Some(_) if is_exact(row) => kept.text(row).into(),
-            own => own.map_or(String::new(), |own| value(kind, own)),
+            None => String::new(),
+            Some(own) => match kind.levels() {
+                Some(levels) => levels[own as usize].clone(),
+                None if *kind == Kind::Time => file.conventions.write_time(&kept.name, own),
+                None => file.conventions.write_number(&kept.name, own),
+            },
         };
         let is_same = filled.missing(column) == file.table.missing(column)
             && (*kind != Kind::Numeric || rows.clone().all(is_plain));
@@ -50,12 +55,20 @@ pub fn impute(
     let texts: Vec<Option<Vec<String>>> = file.kept.iter().map(rewritten).collect();
     let mut table = OutputTable::new(filled.rows(), &[]);
     // A trailing separator is no column.
-    for (kept, texts) in
-        file.kept.iter().zip(&texts).filter(|own| columns.find(&own.0.name).is_some())
-    {
-        table.add(kept.name.clone(), move |row| {
-            Cell::Text(texts.as_ref().map_or_else(|| kept.text(row), |own| &own[row]))
-        });
+    let is_column =
+        |kept: &KeptColumn| columns.find(&kept.name).is_some() || file.ignored.contains(&kept.name);
+    for (kept, texts) in file.kept.iter().zip(&texts).filter(|own| is_column(own.0)) {
+        let text = move |row: usize| {
+            texts.as_ref().map_or_else(|| kept.text(row), |own| own[row].as_str())
+        };
+        // A column that was set aside is read as categories, whatever it holds.
+        let has_levels =
+            columns.find(&kept.name).is_some_and(|column| filled.kind(column).levels().is_some());
+        if has_levels && set_aside.find(&kept.name).is_none() {
+            table.add_levels(kept.name.clone(), text);
+        } else {
+            table.add(kept.name.clone(), move |row| Cell::Text(text(row)));
+        }
     }
     session.write_table(output.as_deref(), "rows", &table)
 }

@@ -81,6 +81,7 @@ impl<'s> Lesson<'s> {
         reader.declared.retain(|(name, _)| !unread.contains(name));
         reader.declared.extend(unread.into_iter().map(|name| (name, Declared::Ignored)));
         let file = reader.read(&data)?;
+        file.check_targets(&targets)?;
         session.tell_of(&file);
         let declared = reader.declared.iter().chain(&reader.defaults).map(|(name, _)| name);
         leave_out_identifiers(&file, declared.chain(&targets), &mut options, session);

@@ -124,6 +124,14 @@ impl<'p> Files<'p> {
             if *path == Path::new("-") { Handle::stdin().ok() } else { handle(path) }
         };
         let inputs: Vec<Handle> = self.inputs.iter().filter_map(input).filter(is_file).collect();
+        let folders = self.inputs.iter().filter(|path| path.is_dir());
+        let folders: Vec<PathBuf> = folders.filter_map(|path| path.canonicalize().ok()).collect();
+        let is_in_input = |folder: &Path| {
+            Path::new(".")
+                .join(folder)
+                .canonicalize()
+                .is_ok_and(|own| folders.iter().any(|input| own.starts_with(input)))
+        };
         let refuse = |problem, path: &Path| {
             Err(Failure::Usage(Error::new(problem, "choose another name for it").in_file(path)))
         };
@@ -145,6 +153,8 @@ impl<'p> Files<'p> {
                 return refuse("the output's folder does not exist", output);
             } else if handle(output).is_some_and(|output| inputs.contains(&output)) {
                 return refuse("the output would replace an input", output);
+            } else if output.parent().is_some_and(is_in_input) {
+                return refuse("the output would become a part of a folder that is read", output);
             } else if output.is_dir() {
                 return refuse("the output is a folder", output);
             }

@@ -50,7 +50,7 @@ fn every_row_gets_a_line_and_a_forest_stays_small() {
         (output.lines().next(), output.lines().count()),
         (Some("risk,median,hazard_100"), 687)
     );
-    assert_mentions(&output, &["\n,,\n", ",inf,"]);
+    assert_mentions(&output, &["\n\"\",,\n", ",inf,"]);
 }
 
 #[test]

@@ -6,7 +6,7 @@ mod proto;
 use ensemble::Ensemble;
 use prost::Message;
 use proto::{Attribute, DOUBLE, Graph, Node, OperatorSet, STRING, Tensor, ValueInfo};
-use shulin::{Field, Forest, Kind, NameIndex};
+use shulin::{Field, Forest, Kind, Memory, NameIndex};
 
 use crate::error::{Error, Result};
 use crate::model::Model;
@@ -19,23 +19,33 @@ const MOST_BYTES: usize = i32::MAX as usize;
 /// The bytes of an ONNX model that gives the forest's predictions, in double precision. For a model
 /// that was trained with markers of missing values, use [`Model::to_onnx`].
 pub fn to_onnx(forest: &Forest) -> Result<Vec<u8>> {
-    export(forest, &[])
+    export(forest, &[], None)
 }
 
 impl Model {
     /// As [`to_onnx`], and the graph takes the numbers among the model's
     /// [markers](crate::Conventions::na) as missing values.
     pub fn to_onnx(&self) -> Result<Vec<u8>> {
+        self.to_onnx_showing(None)
+    }
+
+    /// As [`to_onnx`](Self::to_onnx). The probabilities are only those of the given `classes`, in
+    /// their order. These are positions in a prediction.
+    pub fn to_onnx_showing(&self, classes: Option<&[usize]>) -> Result<Vec<u8>> {
         let number = |text: &String| match self.conventions.decimal {
             Some(Decimal::Comma | Decimal::Either) => text.replace(',', ".").parse().ok(),
             _ => text.parse().ok(),
         };
         let markers = self.conventions.na.iter().filter_map(number);
-        export(&self.forest, &markers.filter(|marker: &f64| !marker.is_nan()).collect::<Vec<_>>())
+        export(
+            &self.forest,
+            &markers.filter(|marker: &f64| !marker.is_nan()).collect::<Vec<_>>(),
+            classes,
+        )
     }
 }
 
-fn export(forest: &Forest, markers: &[f64]) -> Result<Vec<u8>> {
+fn export(forest: &Forest, markers: &[f64], classes: Option<&[usize]>) -> Result<Vec<u8>> {
     let schema = forest.schema();
     if forest.trees().iter().any(|tree| tree.shares_gaps()) {
         return Err(Error::new(
@@ -51,6 +61,9 @@ fn export(forest: &Forest, markers: &[f64]) -> Result<Vec<u8>> {
     };
     let mut ensemble = Ensemble::default();
     for tree in 0..forest.trees().len() {
+        forest.trees()[tree].claim_description(2)?;
+        // The lists so far may double, and are copied twice on their way into the file.
+        Memory::Trees.claim([ensemble.fewest_bytes(), 4])?;
         ensemble.add_tree(forest, tree);
         if ensemble.fewest_bytes() > MOST_BYTES {
             return Err(too_large());
@@ -70,7 +83,9 @@ fn export(forest: &Forest, markers: &[f64]) -> Result<Vec<u8>> {
     for (target, span) in schema.targets().iter().zip(schema.spans()) {
         let suffix =
             if schema.targets().len() > 1 { format!("_{}", target.name) } else { String::new() };
-        graph.add_outputs(target, &suffix, &means, span);
+        let shown =
+            classes.map(|all| all.iter().copied().filter(|class| span.contains(class)).collect());
+        graph.add_outputs(target, &suffix, &means, span, shown);
     }
     let names: Vec<&String> = graph
         .node
@@ -175,12 +190,9 @@ impl Graph {
         suffix: &str,
         means: &str,
         span: std::ops::Range<usize>,
+        shown: Option<Vec<usize>>,
     ) {
-        let columns = self.constant(Tensor::integers(
-            &span.clone().map(|column| column as i64).collect::<Vec<_>>(),
-        ));
-        let values =
-            self.add("", "Gather", [means.into(), columns], vec![Attribute::int("axis", 1)]);
+        let values = self.add_columns(means, span.clone());
         let Some(classes) = target.kind.levels() else {
             let second_axis = self.constant(Tensor::integers(&[1]));
             let numbers = self.add("", "Squeeze", [values, second_axis], Vec::new());
@@ -195,7 +207,15 @@ impl Graph {
         let names = self.constant(Tensor::strings(classes));
         let labels = self.add("", "Gather", [names, best], Vec::new());
         self.add_output(labels, format!("prediction{suffix}"), STRING, None);
-        self.add_output(values, format!("probabilities{suffix}"), DOUBLE, Some(span.len()));
+        let width = shown.as_ref().map_or(span.len(), Vec::len);
+        let values = shown.map_or(values, |shown| self.add_columns(means, shown));
+        self.add_output(values, format!("probabilities{suffix}"), DOUBLE, Some(width));
+    }
+
+    fn add_columns(&mut self, matrix: &str, columns: impl IntoIterator<Item = usize>) -> String {
+        let columns: Vec<i64> = columns.into_iter().map(|column| column as i64).collect();
+        let columns = self.constant(Tensor::integers(&columns));
+        self.add("", "Gather", [matrix.into(), columns], vec![Attribute::int("axis", 1)])
     }
 
     fn add_output(&mut self, value: String, name: String, element: i32, columns: Option<usize>) {

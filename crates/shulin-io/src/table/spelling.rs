@@ -6,13 +6,6 @@ use unicode_normalization::UnicodeNormalization;
 
 use super::Decimal;
 
-/// Whether a text means "missing" among numbers or dates. Among categories it is a category.
-pub(super) fn is_missing_marker(text: &str) -> bool {
-    ["na", "n/a", "nan", "nat", "?", "#n/a", "<na>", "null", "none"]
-        .iter()
-        .any(|marker| marker.eq_ignore_ascii_case(text))
-}
-
 /// Whether digits name something: a leading zero would be lost in a number, and so would the last
 /// of twenty digits.
 #[inline]

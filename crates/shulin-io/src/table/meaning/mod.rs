@@ -9,11 +9,11 @@ mod times;
 use std::cell::LazyCell;
 
 use rustc_hash::FxHashSet;
-use shulin::{Column, LevelOrder};
+use shulin::{Column, LevelOrder, is_missing_marker};
 
 use super::cells::{Cells, Texts};
 use super::source::Stored;
-use super::spelling::{is_code, is_missing_marker};
+use super::spelling::is_code;
 use super::wanted::Wanted;
 use super::{Conventions, Decimal, Declared, Note};
 use crate::error::{Error, Result};
