@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin, MultiOutputMixin, RegressorMixin
 from sklearn.utils.validation import check_is_fitted
 
-from . import _frames, _options, _targets
+from . import _frames, _meanings, _options, _targets
 from ._data import Array, Column, Data, from_matrix, sparse_rows, with_gaps_at
 from ._errors import DataError, OptionError, warn_caller, warn_of
 from ._native import Forest, Inspector
@@ -51,8 +51,8 @@ class Training(NamedTuple):
         return next(given, np.ones(len(self.y))).ravel().astype(np.float64)
 
 
-def read_features(X: Any) -> tuple[Data, list[str], bool]:
-    """Training features, their names, and whether `X` gave those."""
+def read_features(X: Any) -> tuple[Data, list[str], bool, dict[str, str]]:
+    """Training features as they stand, their names, whether `X` gave those, and any units."""
     names = _frames.column_names(X) if _frames.is_frame(X) else []
     is_named = any(isinstance(name, str) for name in names)
     if names:
@@ -61,7 +61,12 @@ def read_features(X: Any) -> tuple[Data, list[str], bool]:
     else:
         data = from_matrix(X, allow_no_rows=False)
         features = [f"x{at}" for at in range(data.shape[1])]
-    return data, features, is_named
+    return (
+        data,
+        features,
+        is_named,
+        _meanings.units_of(X, list(range(len(names))), features[: len(names)]),
+    )
 
 
 class Estimator(MultiOutputMixin, BaseEstimator):
@@ -167,7 +172,7 @@ class Estimator(MultiOutputMixin, BaseEstimator):
     def _read_targets(
         self, names: list[str], y: Array, classes: list[Array] | None
     ) -> tuple[list[Column], list[Array]]:
-        return list(map(_targets.numeric_column, names, y.T)), []
+        return list(map(_targets.number_target, names, y.T)), []
 
     def _read_training(
         self,
@@ -176,15 +181,20 @@ class Estimator(MultiOutputMixin, BaseEstimator):
         sample_weight: Any,
         classes: list[Array] | None = None,
         targets: list[str] | None = None,
+        interpret: Callable[[Data, dict[str, str]], Data] = _meanings.learn,
     ) -> Training:
-        data, features, is_named = read_features(X)
+        data, features, is_named, units = read_features(X)
         answers = self._read_answers(y, data.shape[0], features, classes, targets)
         columns, targets, matrix, classes = answers
         weight = None
         if sample_weight is not None:
             weight = _targets.unused_name("sample_weight", {*features, *targets})
             columns.append(_targets.weight_column(weight, sample_weight, len(matrix)))
-        data = data._replace(columns=data.columns + columns)
+        data = interpret(
+            data._replace(columns=data.columns + columns), units | _meanings.target_unit(y, targets)
+        )
+        if any(column.kind == "number_text" for column in columns):
+            matrix = np.hstack([own.values for own in data.columns if own.name in targets])
         return Training(data, features, is_named, targets, matrix, classes, weight)
 
     def _read_answers(
@@ -291,14 +301,17 @@ class Estimator(MultiOutputMixin, BaseEstimator):
         expects_names = "feature_names_in_" in self.__dict__
         names = _frames.column_names(X) if _frames.is_frame(X) else []
         is_named = any(isinstance(name, str) for name in names)
-        if is_named and expects_names:
-            data = _frames.from_frame(X, self._feature_positions(X), forest.feature_names)
-        elif names:
-            self._check_positions(len(names), is_named, expects_names)
-            data = _frames.from_frame(X, list(range(len(names))), forest.feature_names)
+        units = {}
+        if names:
+            if not (is_named and expects_names):
+                self._check_positions(len(names), is_named, expects_names)
+            positions, features = self._feature_positions(X), forest.feature_names
+            data = _frames.from_frame(X, positions, features)
+            units = _meanings.units_of(X, positions, features)
         else:
             data = from_matrix(X, allow_no_rows=True)
             self._check_positions(data.shape[1], is_named, expects_names)
+        data = _meanings.read_for(forest, data, units)
         if markers := forest.missing_numbers:
             data = with_gaps_at(data, markers)
         return forest, data, self._threads(data.shape[0])
@@ -318,7 +331,17 @@ class Estimator(MultiOutputMixin, BaseEstimator):
             if forest.weight_name is None:
                 raise OptionError("`sample_weight`: the model was fitted without\n  leave it out")
             columns.append(_targets.weight_column(forest.weight_name, sample_weight, data.shape[0]))
-        return data._replace(columns=data.columns + columns)
+        return data._replace(columns=data.columns + self._read_numbers(columns))
+
+    def _read_numbers(self, answers: list[Column]) -> list[Column]:
+        """The columns, with any amounts that are text read as the training targets were."""
+        texts = [column for column in answers if column.kind == "number_text"]
+        read = (
+            _meanings.read_for(self._fitted(), Data(None, None, None, texts), {}).columns
+            if texts
+            else []
+        )
+        return read + [column for column in answers if column.kind != "number_text"]
 
     def _check_positions(self, columns: int, is_named: bool, expects_names: bool) -> None:
         name = type(self).__name__
@@ -467,6 +490,16 @@ class Regressor(RegressorMixin, Estimator):
         """A number for each row; with several targets, rows by targets."""
         forest, data, threads = self._read(X)
         return self._shaped(forest.predict(data, threads))
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """R², the share of the target's variance that the predictions explain."""
+        names, matrix = self._fitted().target_names, _targets.target_matrix(y, warn_of_column=False)
+        if matrix.dtype.kind in "OU" and matrix.shape[1] == len(names):
+            columns = self._read_numbers(list(map(_targets.number_target, names, matrix.T)))
+            y = np.hstack(
+                [own.values for own in sorted(columns, key=lambda own: names.index(own.name))]
+            )
+        return float(super().score(X, y, sample_weight))
 
     def predict_quantiles(self, X: Any, q: Any, *, oob: bool = False) -> NDArray[np.float64]:
         """Quantiles of each row's target under its `neighbour_weights`: rows by `q`, or rows."""

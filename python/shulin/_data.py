@@ -8,7 +8,19 @@ from scipy import sparse
 from sklearn.utils import check_array
 
 Array = NDArray[Any]
-Kind = Literal["numeric", "time", "text", "categories", "ordered", "classes"]
+# What "text" holds is for the reader to find out; "number_text" and "time_text" must hold those.
+Kind = Literal[
+    "numeric",
+    "time",
+    "zoned_time",
+    "text",
+    "number_text",
+    "time_text",
+    "nominal",
+    "categories",
+    "ordered",
+    "classes",
+]
 
 _NATIVE_TYPES = frozenset(np.dtype(code) for code in "fdbhilqBHILQ")
 
@@ -28,6 +40,8 @@ class Data(NamedTuple):
     sparse: tuple[bool, tuple[int, int], Array, Array, Array] | None
     names: list[str] | None
     columns: list[Column]
+    conventions: str = ""
+    """For training data, the units, zones and spellings that it was read by, as JSON."""
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -71,7 +85,9 @@ def with_gaps_at(data: Data, markers: list[float]) -> Data:
     """A copy in which these numbers are missing."""
 
     def mask(values: Array) -> Array:
-        return np.where(np.isin(values, markers), np.nan, values)
+        # A float32 holds -999.9 only roughly.
+        own = np.array(markers, values.dtype if values.dtype.kind == "f" else float)
+        return np.where(np.isin(values, own), np.nan, values)
 
     return Data(
         None if data.dense is None else mask(data.dense),

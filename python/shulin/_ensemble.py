@@ -1,5 +1,6 @@
 """What forests add to single trees: warm starts, out-of-bag results, and their member trees."""
 
+from functools import partial
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -7,6 +8,7 @@ from numpy.typing import NDArray
 from sklearn.metrics import r2_score
 from sklearn.utils import Bunch
 
+from . import _meanings
 from ._base import Classifier, Estimator, Regressor, Training
 from ._data import Array
 from ._errors import DataError, OptionError, warn_caller
@@ -30,7 +32,10 @@ class Ensemble(Inspected):
         if not (self.warm_start and self.__sklearn_is_fitted__()):
             return super().fit(X, y, sample_weight)
         forest = self._fitted()
-        training = self._read_training(X, y, sample_weight, self._classes(), forest.target_names)
+        interpret = partial(_meanings.read_for, forest)
+        training = self._read_training(
+            X, y, sample_weight, self._classes(), forest.target_names, interpret
+        )
         if training.features != forest.feature_names:
             raise DataError("a warm start needs the columns of the first fit\n  fit a new forest")
         self._adopt(self._grow_more(forest, training, self._plan(training)), training)

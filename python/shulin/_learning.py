@@ -9,7 +9,7 @@ import numpy as np
 from narwhals.stable.v2.dependencies import is_pandas_dataframe
 from sklearn.utils import Bunch
 
-from . import _frames, _native, _options
+from . import _frames, _meanings, _native, _options
 from ._base import Training, read_features
 from ._data import Array
 from ._ensemble import Ensemble
@@ -48,7 +48,8 @@ class UnsupervisedForest(RandomForestClassifier):
         """`y` is not used."""
         if sample_weight is not None or self.oob_score or self.warm_start:
             raise OptionError("weights, `oob_score` and `warm_start` need a target\n  do without")
-        data, features, is_named = read_features(X)
+        data, features, is_named, units = read_features(X)
+        data = _meanings.learn(data, units)
         classes = [np.array(["real", "shuffled"], dtype=object)]
         training = Training(data, features, is_named, [""], np.empty(0), classes, None)
         options = _options.to_json(self._plan(training))
@@ -72,7 +73,8 @@ def impute(
     is nearer the truth but makes the columns agree too well. The `target` of a later model, and
     columns in `ignore`, neither help nor are filled. Each column keeps its type.
     """
-    data, _, _ = read_features(X)
+    data, _, _, units = read_features(X)
+    data = _meanings.learn(data, units)
     if data.sparse is not None:
         raise OptionError("a sparse matrix cannot be filled\n  make it dense")
     names = [
@@ -95,7 +97,7 @@ def impute(
             values = after if own.dtype.kind == "f" else own.array.take(_nearest(before, after))
             frame.isetitem(at, type(own)(values, index=X.index, dtype=own.dtype))
         return frame
-    table = nw.from_native(X, eager_only=True)
+    table = _frames.as_frame(X)
     for at, (before, after) in columns:
         own = table[:, at]
         floats = nw.new_series(own.name, after, backend=table.implementation)

@@ -53,7 +53,7 @@ def load(path: str | PathLike[str]) -> Any:
         dict(zip(texts, own.tolist(), strict=True))
         for texts, own in zip(levels, classes, strict=True)
     ]
-    params = to_params(options, model["plan"], by_text) | {
+    params: dict[str, Any] = to_params(options, model["plan"], by_text) | {
         "splitter": "random" if is_extra else "best"
     }
     if params["monotonic_cst"] and classes and classes[0][0] > classes[0][-1]:

@@ -10,15 +10,17 @@ from dask.delayed import delayed
 from distributed import Client
 from sklearn.base import is_classifier
 
+from . import _meanings
 from ._base import Training
 from ._conditional import ConditionalClassifier
-from ._data import Array
+from ._data import Array, Column, Data, Kind, level_column
 from ._ensemble import Ensemble
 from ._errors import DataError, OptionError
 from ._targets import find_classes, unused_name
 
 # Partitions are joined until they hold about this many rows, so that none is left empty.
 _FEWEST_ROWS = 200
+_TALLIED_ROWS = 1_000_000
 
 
 @dataclass
@@ -31,6 +33,9 @@ class Layout:
     shuffle_key: str
     levels: dict[str, pd.CategoricalDtype]
     classes: list[Array]
+    text_kinds: dict[str, Kind]
+    """The columns of text that hold numbers or times."""
+    conventions: str
 
     def read(self, part: pd.DataFrame, estimator: Ensemble) -> Training:
         # Rows arrive in any order, and their order decides which are drawn.
@@ -40,7 +45,18 @@ class Layout:
         )
         y = part[self.targets[0] if len(self.targets) == 1 else self.targets]
         weights = part[self.weights[0]] if self.weights else None
-        return estimator._read_training(part[self.features], y, weights, self.classes)
+        return estimator._read_training(
+            part[self.features], y, weights, self.classes, None, self._interpret
+        )
+
+    def _interpret(self, data: Data, units: dict[str, str]) -> Data:
+        columns = [
+            own._replace(kind=self.text_kinds.get(own.name, own.kind))
+            if own.kind == "text"
+            else own
+            for own in data.columns
+        ]
+        return _meanings.learn(data._replace(columns=columns, conventions=self.conventions), units)
 
 
 def deal(
@@ -65,8 +81,14 @@ def deal(
     ]
     nominal += ordinal
 
-    tasks = [delayed(_survey)(part, nominal, labelled) for part in table.to_delayed()]
-    sizes, dtypes, labels = zip(*client.gather(client.compute(tasks)), strict=True)
+    numbers = [name for name in targets if name not in labelled]
+    texts = [name for name in features + numbers if _is_text(table.dtypes[name])]
+
+    tasks = [delayed(_survey)(part, nominal, labelled, texts) for part in table.to_delayed()]
+    sizes, dtypes, labels, counts = zip(*client.gather(client.compute(tasks)), strict=True)
+    tallies = [_tally(name, [own[name] for own in counts], name in numbers) for name in texts]
+    text_kinds, conventions = _meanings.survey(tallies)
+    nominal = [name for name in nominal if name not in text_kinds]
     levels = {name: _agree(name, [own[name] for own in dtypes]) for name in nominal}
     classes = [find_classes(np.concatenate([own[name] for own in labels])) for name in labelled]
     if ordinal:
@@ -82,7 +104,7 @@ def deal(
     meta = table._meta.assign(**{key: np.int64(0)})
     keyed = table.map_partitions(_add_key, key, seed, meta=meta)
     parts = keyed.shuffle(on=key, npartitions=count, ignore_index=True).to_delayed()
-    return parts, Layout(features, targets, weights, key, levels, classes)
+    return parts, Layout(features, targets, weights, key, levels, classes, text_kinds, conventions)
 
 
 def _attach(table: dd.DataFrame, values: Any, role: str) -> tuple[dd.DataFrame, list[str]]:
@@ -106,11 +128,24 @@ def _has_levels(dtype: Any) -> bool:
     return bool(is_categorical or types.is_string_dtype(dtype) or types.is_bool_dtype(dtype))
 
 
+def _is_text(dtype: Any) -> bool:
+    return bool(pd.api.types.is_string_dtype(dtype) and not isinstance(dtype, pd.CategoricalDtype))
+
+
 def _survey(
-    part: pd.DataFrame, nominal: list[str], labelled: list[str]
-) -> tuple[int, dict[str, Any], dict[str, Array]]:
+    part: pd.DataFrame, nominal: list[str], labelled: list[str], texts: list[str]
+) -> tuple[int, dict[str, Any], dict[str, Array], dict[str, pd.Series]]:
     dtypes = {name: part[name].astype("category").dtype for name in nominal}
-    return len(part), dtypes, {name: np.asarray(part[name].dropna().unique()) for name in labelled}
+    labels = {name: np.asarray(part[name].dropna().unique()) for name in labelled}
+    return len(part), dtypes, labels, {name: part[name].value_counts() for name in texts}
+
+
+def _tally(name: str, counts: list[pd.Series], holds_numbers: bool) -> Column:
+    """A stand-in for a whole column of text, with each of its texts about as common as it is."""
+    total = pd.concat(counts).groupby(level=0).sum()
+    repeats = np.ceil(total.to_numpy(float) * min(1, _TALLIED_ROWS / max(1, total.sum())))
+    codes = np.repeat(np.arange(len(total)), repeats.astype(np.intp))
+    return level_column(name, "number_text" if holds_numbers else "text", codes, total.index)
 
 
 def _agree(name: str, dtypes: list[pd.CategoricalDtype]) -> pd.CategoricalDtype:

@@ -6,7 +6,6 @@ from collections.abc import Iterable
 from os import PathLike
 from typing import Any
 
-import narwhals.stable.v2 as nw
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.utils import Bunch
@@ -51,15 +50,13 @@ def survival_target(time: Any, event: Any, *, event_value: Any = None, censored:
 def _event_column(events: Array) -> Column:
     if events.dtype.kind in "fiub":
         return number_column("event", events)
-    texts = ["" if _targets.is_missing(value) else label_text(value) for value in events.tolist()]
-    levels, codes = np.unique(np.array(texts, object), return_inverse=True)
-    return level_column("event", "text", codes, levels)
+    return _targets.text_column("event", events)
 
 
 def _fields(y: Any) -> tuple[list[str], Array]:
     """The names of the time and the event, and `y` as `survival_target` makes it."""
     if _frames.is_frame(y):
-        frame = nw.from_native(y, eager_only=True)
+        frame = _frames.as_frame(y)
         columns = {str(name): frame.get_column(name).to_numpy() for name in frame.columns}
     else:
         columns = {

@@ -10,9 +10,9 @@ from narwhals.stable.v2.dependencies import is_into_series
 from scipy import sparse
 from sklearn.exceptions import DataConversionWarning
 
-from ._data import Array, Column, level_column, number_column
+from ._data import Array, Column, Kind, label_text, level_column, number_column
 from ._errors import DataError, warn_caller
-from ._frames import column_names, is_frame
+from ._frames import as_frame, column_names, is_frame
 
 
 def target_matrix(y: Any, *, warn_of_column: bool) -> Array:
@@ -23,7 +23,7 @@ def target_matrix(y: Any, *, warn_of_column: bool) -> Array:
         raise DataError("y cannot be a sparse matrix\n  pass y.toarray()")
     if isinstance(y, np.ma.MaskedArray) and np.ma.is_masked(y):
         y = np.where(np.ma.getmaskarray(y), None, y.data)  # type: ignore[call-overload]
-    matrix = np.asarray(nw.from_native(y, eager_only=True).to_numpy() if is_frame(y) else y)
+    matrix = np.asarray(as_frame(y).to_numpy() if is_frame(y) else y)
     if matrix.dtype.names:
         raise DataError(
             "y has fields, as survival times do, and this estimator takes none\n"
@@ -96,7 +96,7 @@ def declared_order(y: Any) -> Array | None:
     if is_into_series(y) and nw.is_ordered_categorical(
         series := nw.from_native(y, series_only=True)
     ):
-        levels = series.cat.get_categories().to_numpy()
+        levels: Array = series.cat.get_categories().to_numpy()
         return levels if levels.dtype.kind in "biuf" else levels.astype(object)
     return None
 
@@ -113,6 +113,19 @@ def class_column(name: str, labels: Array, classes: Array) -> Column:
         if not is_missing(label):
             raise DataError(f"the forest was not grown with the class {label}\n  fit a new forest")
     return level_column(name, "classes", codes, classes)
+
+
+def number_target(name: str, values: Array) -> Column:
+    """Text in it is left for the reader, which knows amounts such as "$5,000"."""
+    if values.dtype.kind != "U" and not (values.dtype == object and str in set(map(type, values))):
+        return numeric_column(name, values)
+    return text_column(name, values, "number_text")
+
+
+def text_column(name: str, values: Array, kind: Kind = "text") -> Column:
+    texts = ["" if is_missing(value) else label_text(value) for value in values.tolist()]
+    levels, codes = np.unique(np.array(texts, object), return_inverse=True)
+    return level_column(name, kind, codes, levels)
 
 
 def numeric_column(name: str, values: Array) -> Column:

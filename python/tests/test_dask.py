@@ -171,3 +171,25 @@ def test_a_lazy_prediction_is_of_the_model_as_it_was(client):
     )
     forest.fit(X, -y)
     assert_array_equal(client.compute(lazy).result(), expected)
+
+
+def test_partitions_agree_on_what_text_means(client):
+    random = np.random.default_rng(0)
+    amounts, days = random.integers(100, 9000, 900), np.sort(random.integers(300, size=900))
+    dates = pd.Timestamp("2020-01-01") + pd.to_timedelta(days, "D")
+    plain = pd.DataFrame({"price": amounts, "day": dates, "y": amounts + 30 * days})
+    texts = plain.assign(
+        price=[f"${own:,}" for own in amounts],
+        day=dates.strftime("%d/%m/%Y"),
+        y=[f"${own}" for own in plain["y"]],
+    )
+    fitted, expected = (
+        shulin.dask.fit(
+            shulin.RandomForestRegressor(9, random_state=0),
+            dd.from_pandas(own, npartitions=3),
+            "y",
+            client=client,
+        )
+        for own in (texts, plain)
+    )
+    assert_array_equal(fitted.predict(texts), expected.predict(plain))

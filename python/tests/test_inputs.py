@@ -175,7 +175,7 @@ def test_columns_match_by_name(cars):
     assert_array_equal(fitted.predict(shuffled), fitted.predict(X))
     with pytest.raises(shulin.DataError, match='needs: "Type"'):
         fitted.predict(X.drop(columns="Type"))
-    with pytest.raises(shulin.DataError, match='"Mileage": it is nominal'):
+    with pytest.raises(shulin.DataError, match='"Mileage": "high" is not a number'):
         fitted.predict(X.assign(Mileage="high"))
 
 
@@ -206,8 +206,10 @@ def test_bad_data_is_refused_with_its_place(X, y, message):
 
 def test_suspicious_columns_warn():
     X = pd.DataFrame({"id": range(30), "income": ["12k", *map(str, np.arange(29) // 2)]})
-    with pytest.warns(shulin.DataWarning) as caught:
+    with pytest.raises(shulin.DataError, match='"12k" is not a number'):
         forest().fit(X, range(30))
+    with pytest.warns(shulin.DataWarning) as caught:
+        forest().fit(X.astype({"income": "category"}), range(30))
     assert ["identifier" in str(caught[0].message), "12k" in str(caught[1].message)] == [True, True]
 
 

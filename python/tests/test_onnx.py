@@ -167,3 +167,13 @@ def test_ties_between_pure_leaves_have_shulins_winner(numbers, tmp_path):
     shares = np.sort(forest.predict_proba(new))
     assert (shares[:, -1] == shares[:, -2]).sum() > 10
     assert_array_equal(run_onnx(tmp_path / "model.onnx", new)[0], forest.predict(new))
+
+
+def test_the_probabilities_of_ordered_classes_follow_classes(numbers, tmp_path):
+    X, y = numbers
+    grades = pd.cut(y, [-99, -0.5, 0.5, 98, 99], labels=["low", "mid", "high", "unused"])
+    forest = shulin.ConditionalForestClassifier(10).fit(X, pd.Series(grades))
+    forest.to_onnx(tmp_path / "ordered.onnx")
+    labels, shares = onnxruntime.InferenceSession(tmp_path / "ordered.onnx").run(None, {"X": X})
+    assert_allclose(shares, forest.predict_proba(X), atol=1e-14)
+    assert_array_equal(labels, forest.predict(X))

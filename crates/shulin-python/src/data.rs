@@ -4,6 +4,7 @@ use numpy::{Element, PyReadonlyArray1, PyReadonlyArray2, PyUntypedArray, PyUntyp
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 use shulin::{Column, LevelOrder, Matrix, Memory, Table};
+use shulin_io::{Conventions, TextCells};
 
 use crate::errors::from_engine;
 
@@ -81,19 +82,29 @@ struct Sparse(bool, (usize, usize), List<usize>, List<u32>, List<f64>);
 #[derive(FromPyObject)]
 pub struct NamedColumn<'py>(String, String, Dense<'py>, Vec<String>);
 
-/// A dense or a sparse matrix or neither; the matrix's names; and further columns.
+/// A dense or a sparse matrix or neither; the matrix's names; further columns; and as JSON, or
+/// empty, the conventions that training data was read by.
 #[derive(FromPyObject)]
 pub struct Data<'py>(
     Option<Dense<'py>>,
     Option<Sparse>,
     Option<Vec<String>>,
     Vec<NamedColumn<'py>>,
+    String,
 );
 
-impl Data<'_> {
+impl<'py> Data<'py> {
+    pub fn columns(&self) -> &[NamedColumn<'py>] {
+        &self.3
+    }
+
+    pub fn conventions(&self) -> Conventions {
+        serde_json::from_str(&self.4).unwrap_or_default()
+    }
+
     /// The sparse matrix, if there is one, moves into the table.
     pub fn table(&mut self) -> PyResult<Table<'_>> {
-        let Self(dense, sparse, names, columns) = self;
+        let Self(dense, sparse, names, columns, _) = self;
         let columns = columns.iter().map(NamedColumn::column).collect::<PyResult<Vec<_>>>()?;
         let matrix = dense
             .as_ref()
@@ -119,24 +130,39 @@ impl Sparse {
 }
 
 impl NamedColumn<'_> {
+    pub fn name(&self) -> &str {
+        &self.0
+    }
+
+    pub fn kind(&self) -> &str {
+        &self.1
+    }
+
+    pub fn is_text(&self) -> bool {
+        matches!(self.kind(), "text" | "number_text" | "time_text" | "nominal" | "categories")
+    }
+
     pub fn column(&self) -> PyResult<Column<'_>> {
-        let Self(name, kind, values, levels) = self;
-        let (order, codes) = match (kind.as_str(), values) {
-            ("numeric", _) => return Ok(Column::numeric(name, values.matrix())),
-            ("time", _) => return Ok(Column::time(name, values.matrix())),
-            ("text", Dense::I32(codes)) => (LevelOrder::Arbitrary, codes),
-            ("categories", Dense::I32(codes)) => (LevelOrder::Declared, codes),
-            ("ordered", Dense::I32(codes)) => (LevelOrder::Ordered, codes),
-            ("classes", Dense::I32(codes)) => (LevelOrder::Verbatim, codes),
-            _ => {
-                return Err(PyTypeError::new_err(format!(
-                    "cannot read a column of kind {kind:?} from this array"
-                )));
-            }
+        let Self(name, kind, values, _) = self;
+        let order = match kind.as_str() {
+            "numeric" => return Ok(Column::numeric(name, values.matrix())),
+            "time" | "zoned_time" => return Ok(Column::time(name, values.matrix())),
+            "categories" => LevelOrder::Declared,
+            "ordered" => LevelOrder::Ordered,
+            "classes" => LevelOrder::Verbatim,
+            _ => LevelOrder::Arbitrary,
         };
-        // A negative code, which is a missing value, wraps to beyond the last level.
+        let TextCells { texts, codes } = self.text_cells()?;
+        Ok(Column::from_codes(name, texts, codes, order))
+    }
+
+    pub fn text_cells(&self) -> PyResult<TextCells> {
+        let Self(_, _, Dense::I32(codes), levels) = self else {
+            return Err(PyTypeError::new_err("the positions of levels must be 32-bit integers"));
+        };
         Memory::Table.claim([4 * codes.len() + 160 * levels.len()]).map_err(from_engine)?;
-        let codes: Vec<u32> = codes.as_array().iter().map(|&code| code as u32).collect();
-        Ok(Column::from_codes(name, levels.clone(), codes, order))
+        // A negative code, which is a missing value, wraps to beyond the last level.
+        let codes = codes.as_array().iter().map(|&code| code as u32).collect();
+        Ok(TextCells { texts: levels.clone(), codes })
     }
 }

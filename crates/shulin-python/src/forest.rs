@@ -34,8 +34,8 @@ pub fn scope(oob: bool) -> Scope {
 #[pyclass(frozen, module = "shulin._native")]
 pub struct Forest {
     pub forest: shulin::Forest,
-    /// From a file that the command saved, kept so that saving again loses nothing.
-    conventions: Conventions,
+    /// How its training data was read.
+    pub conventions: Conventions,
 }
 
 /// The number of the first tree to grow, or the forest to add trees to.
@@ -43,12 +43,6 @@ pub struct Forest {
 enum Start<'py> {
     At(usize),
     After(PyRef<'py, Forest>),
-}
-
-impl From<shulin::Forest> for Forest {
-    fn from(forest: shulin::Forest) -> Self {
-        Self { forest, conventions: Conventions::default() }
-    }
 }
 
 impl Forest {
@@ -140,6 +134,10 @@ impl Forest {
         threads: usize,
         on_progress: Option<Py<PyAny>>,
     ) -> PyResult<Self> {
+        let conventions = match &start {
+            Start::At(_) => data.conventions(),
+            Start::After(earlier) => earlier.conventions.clone(),
+        };
         let (table, options, runtime) =
             (data.table()?, parse_options(options)?, Runtime::with_threads(threads));
         let size = (table.rows() * table.width()).saturating_mul(options.trees);
@@ -153,7 +151,7 @@ impl Forest {
             None => builder.first_tree(first_tree).fit(&table, target),
             Some(earlier) => builder.extend(earlier, &table),
         })?;
-        Ok(forest.into())
+        Ok(Self { forest, conventions })
     }
 
     #[staticmethod]
@@ -276,6 +274,11 @@ impl Forest {
     #[getter]
     fn missing_numbers(&self) -> Vec<f64> {
         self.conventions.na.iter().filter_map(|text| text.parse().ok()).collect()
+    }
+
+    #[getter]
+    fn has_units(&self) -> bool {
+        !self.conventions.units.is_empty()
     }
 
     /// What fitting noticed.

@@ -32,10 +32,10 @@ pub fn tune(
     threads: usize,
 ) -> PyResult<(Forest, String)> {
     let options = parse_options(options)?;
-    let target = target_of(&options, targets);
+    let (target, conventions) = (target_of(&options, targets), data.conventions());
     let tuned = run(py, data, options, threads, |builder, table| builder.tune(table, target))?;
     let record = json!({ "trials": tuned.trials, "scores": tuned.evaluation.scores() });
-    Ok((tuned.forest.into(), record.to_string()))
+    Ok((Forest { forest: tuned.forest, conventions }, record.to_string()))
 }
 
 #[pyfunction]
@@ -46,12 +46,12 @@ pub fn fit_unsupervised(
     threads: usize,
 ) -> PyResult<Forest> {
     let options = parse_options(options)?;
-    let seed = options.seed;
+    let (seed, conventions) = (options.seed, data.conventions());
     let fit = |builder: &ForestBuilder, table: &Table| {
         let (both, target) = beside_shuffled(table, seed)?;
         builder.fit(&both, target)
     };
-    Ok(run(py, data, options, threads, fit)?.into())
+    Ok(Forest { forest: run(py, data, options, threads, fit)?, conventions })
 }
 
 /// For each column that was filled: its position, and its numbers or level codes before and after.

@@ -6,6 +6,7 @@ mod forest;
 mod inspect;
 mod job;
 mod learning;
+mod meanings;
 mod nodes;
 mod report;
 mod survival;
@@ -45,6 +46,9 @@ fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(learning::fit_unsupervised, module)?)?;
     module.add_function(wrap_pyfunction!(learning::impute, module)?)?;
     module.add_function(wrap_pyfunction!(tables::read_table, module)?)?;
+    module.add_function(wrap_pyfunction!(meanings::learn_meanings, module)?)?;
+    module.add_function(wrap_pyfunction!(meanings::read_meanings, module)?)?;
+    module.add_function(wrap_pyfunction!(meanings::doubt_sentinels, module)?)?;
     module.add_class::<report::Report>()?;
     module.add_function(wrap_pyfunction!(report::notebook_summary, module)?)?;
     module.add_function(wrap_pyfunction!(report::write_page, module)?)?;

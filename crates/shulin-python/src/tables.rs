@@ -6,10 +6,10 @@ use std::time::Duration;
 
 use numpy::PyArray1;
 use pyo3::prelude::*;
-use shulin::Kind;
+use shulin::{Kind, Memory};
 use shulin_io::{Conventions, Layout, TableFile, TableReader, Targets};
 
-use crate::errors::{from_table, raise};
+use crate::errors::{from_engine, from_table, raise};
 use crate::forest::{Array, Forest};
 
 const POLL: Duration = Duration::from_millis(50);
@@ -62,6 +62,7 @@ pub fn read_table<'py>(
     let table = &file.table;
     let column = |at| {
         py.check_signals()?;
+        Memory::Table.claim([table.rows(), 8]).map_err(from_engine)?;
         let values = PyArray1::from_iter(py, (0..table.rows()).map(|row| table.value(row, at)));
         let (name, kind) = (table.name(at).into_owned(), table.kind(at));
         let unit = file.conventions.units.get(&name).cloned();

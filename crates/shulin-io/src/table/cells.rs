@@ -1,8 +1,9 @@
 //! A column's raw cells: plain numbers if they all are, else numbered texts.
 
 use rustc_hash::FxHashMap;
+use shulin::is_missing_marker;
 
-use super::spelling::{any_number, is_code, is_missing_marker};
+use super::spelling::{any_number, is_code};
 use super::{Conventions, Decimal, dates};
 
 /// What a column is wanted as. Any of them may come as texts.

@@ -1,6 +1,6 @@
 //! Reads a column of text that is already in memory, as a file's cells are read.
 
-use shulin::{Column, Field};
+use shulin::{Column, Field, Kind, Memory, quote_some};
 
 use super::cells::{Cells, Texts};
 use super::meaning::{Context, Interpreted, interpret};
@@ -24,6 +24,7 @@ use crate::error::{Error, Result};
 /// assert_eq!(cells(["$7", "7 €"]).read_as(&field, &conventions).err().unwrap().line, Some(1));
 /// # Ok::<(), shulin_io::Error>(())
 /// ```
+#[derive(Clone)]
 pub struct TextCells {
     /// The distinct texts, in any order.
     pub texts: Vec<String>,
@@ -50,6 +51,41 @@ impl TextCells {
         Ok((column, finding.note.map(|note| Note { remedy, ..note })))
     }
 
+    /// Reads a table's columns of text as [`learn`](Self::learn) does. As in a file, a decimal comma
+    /// in one column puts `1.234` in doubt in the others.
+    pub fn learn_together(
+        columns: &[(&str, Option<Declared>, Self)],
+        conventions: &mut Conventions,
+    ) -> Result<(Vec<Column<'static>>, Vec<Note>)> {
+        let (given, mut read, mut notes, mut plain) =
+            (conventions.clone(), Vec::new(), Vec::new(), Vec::new());
+        for (name, declared, cells) in columns {
+            let (column, note) = cells.clone().learn(name, declared.clone(), conventions)?;
+            if conventions.decimal != given.decimal {
+                *conventions = Conventions { decimal: conventions.decimal, ..given };
+                return Self::learn_together(columns, conventions);
+            }
+            let could_be_codes = declared.is_none()
+                && *column.kind() == Kind::Numeric
+                && conventions.unit(name).is_empty()
+                && cells
+                    .texts
+                    .iter()
+                    .any(|text| text.contains(|letter: char| letter.is_ascii_digit()))
+                && !cells.texts.iter().any(|text| text.contains(['.', ',']));
+            plain.extend(could_be_codes.then_some(*name));
+            notes.extend(note);
+            read.push(column);
+        }
+        if !plain.is_empty() {
+            let message =
+                format!("read as numbers what the table holds as text: {}", quote_some(plain));
+            notes
+                .push(Note { message, remedy: "if those are codes, make the columns categorical" });
+        }
+        Ok((read, notes))
+    }
+
     /// Reads new data for a model's field, by the model's conventions.
     pub fn read_as(self, field: &Field, conventions: &Conventions) -> Result<Column<'static>> {
         let wanted = Wanted { stored: Stored::Text, ..Wanted::of_field(0, field) };
@@ -57,6 +93,7 @@ impl TextCells {
     }
 
     fn interpret(self, wanted: &Wanted, conventions: &Conventions) -> Result<Interpreted> {
+        Memory::Table.claim([16 * self.codes.len() + 256 * self.texts.len()])?;
         interpret(wanted, Cells::Texts(self.into_texts()), conventions, Context::default()).map_err(|error| {
             // The reader's options do not apply to a table in memory.
             let remedy = match error.remedy.contains('`') {

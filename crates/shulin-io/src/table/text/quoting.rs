@@ -1,5 +1,7 @@
 //! What a file's quotes and apostrophes say of its cells.
 
+use shulin::is_missing_marker;
+
 use csv::StringRecord;
 
 use super::head::Row;
@@ -7,7 +9,7 @@ use super::unquote;
 use crate::marks;
 use crate::table::cells::Request;
 use crate::table::source::{Quoted, Rows};
-use crate::table::spelling::{any_number, is_code, is_missing_marker};
+use crate::table::spelling::{any_number, is_code};
 
 #[derive(Clone, Copy, Default)]
 pub(super) struct Quoting {
