@@ -65,7 +65,13 @@ def path_matrix(forest: Forest, data: Data, threads: int) -> tuple[Any, NDArray[
     """Rows by all trees' nodes, and the column at which each tree starts."""
     starts, nodes = forest.paths(data, threads)
     offsets = np.cumsum([0] + [size[0] for size in forest.sizes()])
-    arrays = np.ones(len(nodes), np.intp), nodes.view(np.intp), starts.view(np.intp)
+    index = np.int32 if max(len(nodes), offsets[-1]) < 2**31 else np.int64
+    ones, columns = np.empty(len(nodes), np.intp), np.empty(len(nodes), index)
+    # Ctrl-C is only seen between two of NumPy's calls, and there may be billions of nodes.
+    for start in range(0, len(nodes), 1 << 24):
+        part = slice(start, start + (1 << 24))
+        ones[part], columns[part] = 1, nodes[part]
+    arrays = ones, columns, starts.astype(index)
     return sparse.csr_matrix(arrays, shape=(len(starts) - 1, offsets[-1])), offsets
 
 

@@ -37,6 +37,18 @@ def test_ctrl_c_stops_a_fit_that_has_released_the_gil():
     assert not hasattr(forest, "estimators_")
 
 
+def test_ctrl_c_stops_the_listing_of_paths(numbers, monkeypatch):
+    """Without the signal, the paths would be listed and the check of the matrix would fail."""
+    forest = shulin.RandomForestRegressor(100, n_jobs=1).fit(*numbers)
+    X = np.tile(numbers[0], (300, 1))
+    monkeypatch.setattr("shulin._structure.sparse", None)
+    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
+    threading.Timer(0.1, signal.raise_signal, [signal.SIGINT]).start()
+    with pytest.raises(KeyboardInterrupt):
+        forest.decision_path(X)
+    signal.signal(signal.SIGINT, previous)
+
+
 def test_verbose_shows_progress(numbers, capsys):
     shulin.RandomForestRegressor(12).fit(*numbers)
     assert capsys.readouterr().err == ""

@@ -1,5 +1,6 @@
 //! The `shulin` command, as a library so that the Python package can install it too.
 
+mod allocator;
 mod args;
 mod commands;
 mod failure;
@@ -11,12 +12,14 @@ use std::ffi::OsString;
 use clap::Parser;
 use shulin_report::text::printable;
 
+pub use crate::allocator::Allocator;
 use crate::args::{Cli, Command};
 use crate::session::Session;
 
 /// Runs the command, whose name is the first argument, and returns its exit status: 0, 1 for bad
 /// data, or 2 for bad usage. It takes over Ctrl-C for the whole process.
 pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
+    allocator::take_over_failures();
     let arguments: Vec<OsString> = arguments.into_iter().collect();
     let cli = match Cli::try_parse_from(&arguments) {
         Ok(cli) => cli,

@@ -5,6 +5,8 @@ mod files;
 use std::io::{self, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::thread::sleep;
+use std::time::Duration;
 
 pub use files::{Files, expect_json};
 use serde_json::{Value, json};
@@ -23,8 +25,10 @@ fn draft() -> MutexGuard<'static, Option<PathBuf>> {
 
 /// Ends the process, and leaves no temporary file.
 pub fn abandon(status: i32) -> ! {
-    let draft = draft();
-    draft.iter().for_each(|path| _ = std::fs::remove_file(path));
+    // Memory may have run out on the very thread that holds the lock, so the wait has an end.
+    let draft = (0..200)
+        .find_map(|_| DRAFT.try_lock().inspect_err(|_| sleep(Duration::from_millis(5))).ok());
+    draft.iter().flat_map(|own| own.iter()).for_each(|path| _ = std::fs::remove_file(path));
     std::process::exit(status)
 }
 

@@ -17,6 +17,9 @@ use std::ffi::OsString;
 
 use pyo3::prelude::*;
 
+#[global_allocator]
+static ALLOCATOR: shulin_cli::Allocator = shulin_cli::Allocator;
+
 /// Runs the `shulin` command, and returns its exit status.
 #[pyfunction]
 fn run_command(py: Python<'_>, arguments: Vec<OsString>) -> u8 {

@@ -12,6 +12,8 @@ use shulin_io::{Conventions, Layout, TableFile, TableReader, Targets};
 use crate::errors::{from_engine, from_table, raise};
 use crate::forest::{Array, Forest};
 
+/// Small, so that what a batch takes beyond its claim on memory cannot end the process.
+const BATCH_BYTES: usize = 4 << 20;
 const POLL: Duration = Duration::from_millis(50);
 
 /// `shulin._tables.Settings`.
@@ -50,6 +52,7 @@ pub fn read_table<'py>(
     let mut reader = TableReader {
         conventions: Conventions { na, decimal, date_format, ..Conventions::default() },
         layout: Layout { encoding, delimiter, sheet, skip, skip_first, skip_last },
+        batch_bytes: Some(BATCH_BYTES),
         ..TableReader::default()
     };
     reader.add_schema(&given.declared).map_err(|error| raise("OptionError", error.to_string()))?;

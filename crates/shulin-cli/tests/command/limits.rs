@@ -97,3 +97,27 @@ fn predict_streams_more_than_fits_in_memory() {
         folder.read("p.csv") == before && folder.0.path().read_dir().unwrap().count() == files + 1
     );
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+fn too_little_memory_gives_advice_and_leaves_no_file() {
+    let folder = Folder::new();
+    let row = |at: usize| format!("{},{},{}\n", at * 7919 % 10_007, at % 977, at * 31 % 1009);
+    folder.write("d.csv", format!("a,b,y\n{}", (0..60_000).map(row).collect::<String>()));
+    folder.succeed("train d.csv --target y --trees 4 -o model");
+    let files = || folder.0.path().read_dir().unwrap().count();
+    let before = files();
+    for (line, megabytes) in [
+        ("train d.csv --target y --trees 100000 -o out", 8),
+        ("train d.csv --target y --trees 100000 -o out", 70),
+        ("predict model d.csv -o out.parquet", 12),
+        ("proximity model d.csv --neighbours 5 -o out", 30),
+        ("report model d.csv -o out.html", 35),
+    ] {
+        let (status, errors) = capped(&folder, line, megabytes, "", "", 0);
+        assert_mentions(&errors, &["not enough memory", "fewer"]);
+        assert_eq!((status, files()), (Some(1), before), "{line}");
+    }
+    let repeats = folder.run("importance model d.csv --repeats 1000000000");
+    assert_mentions(&repeats.errors, &["--repeats", "10000"]);
+}

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use shulin::{Kind, Table, Workers, count_of, quote_some};
+use shulin::{Kind, Memory, Table, Workers, count_of, quote_some};
 
 use super::cells::{Cells, Form, Part, Request};
 use super::meaning::{Context, Finding, Interpreted, interpret};
@@ -286,11 +286,17 @@ impl<'r> Batches<'r> {
         let mut rows = Rows::default();
         loop {
             let (columns, own) = self.source.read(requests, &self.conventions, &self.workers)?;
-            self.workers.map(joined.iter_mut().zip(columns), |(joined, parts)| {
-                parts.into_iter().for_each(|part| joined.append(part));
-            })?;
+            let appended =
+                self.workers.map(joined.iter_mut().zip(columns), |(joined, parts)| {
+                    parts
+                        .into_iter()
+                        .try_for_each(|part| joined.make_room(&part).map(|()| joined.append(part)))
+                })?;
+            appended.into_iter().collect::<shulin::Result<()>>()?;
+            Memory::Table.reserve(&mut rows.lines, own.lines.len())?;
             rows.append(own, 0);
             if !self.is_whole || self.source.is_at_last_batch() {
+                Memory::Table.claim([joined.iter().map(Part::bytes_to_interpret).sum()])?;
                 return Ok((joined.into_iter().map(Part::into_cells).collect(), rows));
             }
             self.advance()?;

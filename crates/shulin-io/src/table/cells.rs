@@ -1,7 +1,7 @@
 //! A column's raw cells: plain numbers if they all are, else numbered texts.
 
 use rustc_hash::FxHashMap;
-use shulin::is_missing_marker;
+use shulin::{Memory, is_missing_marker};
 
 use super::spelling::{any_number, is_code};
 use super::{Conventions, Decimal, dates};
@@ -110,6 +110,33 @@ impl Part {
             },
             Self::Texts(numbering, codes) => codes.push(numbering.code(field)),
             Self::Mixed => {}
+        }
+    }
+
+    /// Claims the memory to [`append`](Self::append) a part.
+    pub fn make_room(&mut self, later: &Self) -> shulin::Result<()> {
+        match (self, later) {
+            (Self::Numbers(own), Self::Numbers(more)) if !own.is_empty() => {
+                Memory::Table.reserve(own, more.len())
+            }
+            (Self::Texts(Numbering(known), own), Self::Texts(Numbering(new), more))
+                if !own.is_empty() =>
+            {
+                // A full map doubles.
+                let rehashed =
+                    if known.len() + new.len() > known.capacity() { known.capacity() } else { 0 };
+                Memory::Table.claim([rehashed + new.len(), 80])?;
+                Memory::Table.reserve(own, more.len())
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// What the cells are about to take, as they are sorted out and interpreted.
+    pub fn bytes_to_interpret(&self) -> usize {
+        match self {
+            Self::Texts(Numbering(known), codes) => 8 * codes.len() + 160 * known.len(),
+            _ => 0,
         }
     }
 

@@ -15,7 +15,7 @@ use parquet::arrow::arrow_reader::{
 use parquet::file::reader::{ChunkReader, Length};
 use rustc_hash::FxHashMap;
 use shared::Shared;
-use shulin::Workers;
+use shulin::{Memory, Workers};
 
 use super::Conventions;
 use super::cells::{Form, Part, Request};
@@ -160,6 +160,10 @@ impl Source for Parquet {
         if count == 0 {
             return Ok((requests.iter().map(|_| Vec::new()).collect(), rows));
         }
+        // Each cell as Arrow holds it and as a number or code, and each column's unpacked pages.
+        let pages =
+            self.metadata.metadata().row_group(self.group).total_byte_size().max(0) as usize;
+        Memory::Table.claim([24 * count * requests.len() + pages.min(requests.len() << 21)])?;
         self.decode(requests, count, workers)?;
         let is_ordered = |own: &Request| {
             own.form == Form::Any && self.stored(own.position) == Stored::OrderedCategories

@@ -12,7 +12,7 @@ use encoding_rs::{Decoder, DecoderResult, Encoding};
 use head::Head;
 use quoting::Quoting;
 use records::Records;
-use shulin::Workers;
+use shulin::{Memory, Workers};
 
 use super::cells::{Part, Request};
 use super::source::{Rows, Source};
@@ -46,6 +46,9 @@ impl Buffer {
                 &mut piece,
                 self.is_at_end,
             );
+            if self.text.len() + piece.len() > self.text.capacity() {
+                Memory::Table.claim([self.text.capacity()])?;
+            }
             self.text.push_str(&piece);
             if result != DecoderResult::InputEmpty {
                 let problem = format!("this is not {} text", self.decoder.encoding().name());
@@ -146,6 +149,11 @@ impl Source for Text {
     ) -> Result<(Vec<Vec<Part>>, Rows)> {
         let records =
             Records { text: self.batch(), head: &self.head, is_last: self.is_at_last_batch() };
+        // The first lines tell about how many cells there are.
+        let sample = &records.text.as_bytes()[..records.text.len().min(1 << 16)];
+        let lines = sample.iter().filter(|&&byte| byte == self.head.line_end).count() + 1;
+        let rows = lines * records.text.len().div_ceil(sample.len().max(1));
+        Memory::Table.claim([rows + 16 * workers.count(), requests.len() + 1, 16])?;
         let (parts, rows, consumed) =
             records.read(requests, conventions, self.buffer.line, workers)?;
         self.consumed = consumed;

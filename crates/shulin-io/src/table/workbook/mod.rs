@@ -28,6 +28,8 @@ pub(super) fn as_csv(
     sheet: Option<&str>,
     conventions: &Conventions,
 ) -> Result<Vec<u8>> {
+    // The library holds a sheet's cells whole, in about twice the room of their XML.
+    shulin::Memory::Table.claim([package::unpacked_bytes(bytes).unwrap_or(4 * bytes.len()), 3])?;
     let mut workbook = calamine::open_workbook_auto_from_rs(Cursor::new(bytes)).map_err(|_| {
         let remedy = "if it is a zip archive, unpack it; if it has a password, save it without";
         Error::new("this is no workbook that can be read", remedy)

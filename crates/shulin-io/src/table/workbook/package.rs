@@ -31,6 +31,15 @@ impl Origin {
     }
 }
 
+/// The size of the largest member and the shared texts, unless the workbook is no zip archive.
+pub(super) fn unpacked_bytes(bytes: &[u8]) -> Option<usize> {
+    let mut archive = ZipArchive::new(Cursor::new(bytes)).ok()?;
+    let sizes = (0..archive.len()).filter_map(|at| Some(archive.by_index_raw(at).ok()?.size()));
+    let largest = sizes.max()?;
+    let texts = archive.by_name("xl/sharedStrings.xml").map_or(0, |member| member.size());
+    largest.saturating_add(texts).try_into().ok()
+}
+
 /// The cells of an OpenDocument sheet that span several rows.
 pub(super) fn merged_in_ods(bytes: &[u8], sheet: &str) -> Result<Vec<Dimensions>> {
     let (mut merged, mut is_in_sheet) = (Vec::new(), false);
