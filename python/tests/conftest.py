@@ -1,13 +1,19 @@
 import json
 import subprocess
 import sys
+from importlib.metadata import version
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
+from packaging.version import Version
 
 ROOT = Path(__file__).parents[2]
+
+
+def is_older(package, release):
+    return Version(version(package)) < Version(release)
 
 
 @pytest.fixture

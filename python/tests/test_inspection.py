@@ -9,6 +9,7 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
+from conftest import is_older
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.inspection import partial_dependence
 
@@ -91,6 +92,7 @@ def test_shap_values_add_up(iris):
     assert_allclose(tree.shap_values(X).sum(axis=1) + X.iloc[:, 0].mean(), tree.predict(X))
 
 
+@pytest.mark.skipif(is_older("scikit-learn", "1.7"), reason="the reference needs custom_values")
 def test_effects_are_scikit_learns(iris, tmp_path):
     X, _, forest = iris
     names = ["Petal.Width", "Sepal.Length"]

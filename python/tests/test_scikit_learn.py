@@ -7,6 +7,7 @@ import pickle
 import joblib
 import numpy as np
 import pytest
+from conftest import is_older
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn import ensemble, tree
 from sklearn.calibration import CalibratedClassifierCV
@@ -84,6 +85,8 @@ def test_signatures_match(name):
 )
 def test_trees_equal_scikit_learns(numbers, criterion, outputs, limit):
     """Fractional weights and large leaves leave no ties, so there is one right tree."""
+    if criterion == "absolute_error" and is_older("scikit-learn", "1.8"):
+        pytest.skip("scikit-learn grows other trees for this criterion before 1.8")
     X, signal = numbers[0].astype(np.float32), numbers[1]
     y = np.exp(np.c_[signal, X[:, 3]] / 2)
     name = "DecisionTreeRegressor"

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from conftest import is_older
 from numpy.testing import assert_allclose
 
 import shulin
@@ -39,6 +40,8 @@ def answers(model, cars):
 
 @pytest.mark.parametrize("path", FILES, ids=lambda path: path.name)
 def test_stored_model(path, cars):
+    if path.suffix == ".pickle" and is_older("numpy", "2"):
+        pytest.skip("NumPy 1 cannot open the arrays that NumPy 2 pickled")
     model = shulin.load(path) if path.suffix == ".shulin" else pickle.loads(path.read_bytes())
     expected = json.loads(path.with_name("answers.json").read_text("utf-8"))[path.stem]
     found = answers(model, cars)
