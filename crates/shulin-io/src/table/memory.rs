@@ -72,7 +72,7 @@ impl TextCells {
                     .texts
                     .iter()
                     .any(|text| text.contains(|letter: char| letter.is_ascii_digit()))
-                && !cells.texts.iter().any(|text| text.contains(['.', ',']));
+                && !cells.texts.iter().any(|text| text.contains(['.', ',', ':']));
             plain.extend(could_be_codes.then_some(*name));
             notes.extend(note);
             read.push(column);

@@ -95,3 +95,21 @@ fn a_spreadsheets_day_numbers_are_named_as_such() {
     assert!(error.contains("number for 2023-07-09") && !error.contains("`na`"), "{error}");
     assert!(read_new(&model, "x\n0\n").unwrap_err().problem.contains("an empty date"));
 }
+
+#[test]
+fn times_of_day_are_seconds() {
+    let values = |cells: &[&str]| {
+        let table = read_with(&TableReader::default(), column_file(cells)).unwrap().table;
+        let is_numeric = table.kind(0).levels().is_none();
+        is_numeric.then(|| (0..table.rows()).map(|row| table.value(row, 0)).collect::<Vec<_>>())
+    };
+    assert_eq!(
+        values(&["10:30:00", "0:00:01.5", "36:00:00"]),
+        Some(vec![37_800.0, 1.5, 129_600.0])
+    );
+    assert_eq!(values(&["12:05 AM", "1:00pm", "09:00"]), Some(vec![300.0, 46_800.0, 32_400.0]));
+    for other in [["59:30", "1:02:10"], ["16:9", "4:3"], ["1:100", "1:20"], ["13:00 PM", "1:00 PM"]]
+    {
+        assert_eq!(values(&other), None, "{other:?}");
+    }
+}

@@ -2,6 +2,7 @@
 //!
 //! An error from here has its row, counted from 0, in place of a line.
 
+mod clock;
 mod numbers;
 mod strays;
 mod times;
@@ -91,7 +92,9 @@ pub(super) fn interpret(
     }
     let mut finding = Finding::default();
     match &wanted.declared {
-        Some(Declared::Numeric) => return column.require_numbers(),
+        Some(Declared::Numeric) => {
+            return column.read_clock_times().map_or_else(|| column.require_numbers(), Ok);
+        }
         Some(Declared::Time) => return column.require_times(),
         Some(_) => {}
         None if matches!(wanted.stored, Stored::Categories | Stored::OrderedCategories) => {}
@@ -188,7 +191,7 @@ impl TextColumn<'_> {
             return Ok(None);
         }
         match self.infer_numbers(finding)? {
-            None => self.infer_times(),
+            None => self.read_clock_times().map_or_else(|| self.infer_times(), |own| Ok(Some(own))),
             numbers => Ok(numbers),
         }
     }

@@ -58,7 +58,9 @@ pub(super) fn row_labels(metadata: &ArrowReaderMetadata) -> Vec<String> {
 
 /// The levels of a Polars `Enum`, which it lists as `3;low4;high`.
 pub(super) fn polars_levels(field: &Field) -> Option<Vec<String>> {
-    let (mut rest, mut levels) = (field.metadata().get("_PL_ENUM_VALUES2")?.as_str(), Vec::new());
+    let listed =
+        ["_PL_ENUM_VALUES2", "_PL_ENUM_VALUES"].iter().find_map(|&key| field.metadata().get(key));
+    let (mut rest, mut levels) = (listed?.as_str(), Vec::new());
     while !rest.is_empty() {
         let (length, after) = rest.split_once(';')?;
         let (level, after) = after.split_at_checked(length.parse().ok()?)?;

@@ -218,7 +218,10 @@ impl Source for Parquet {
     fn stored(&self, position: usize) -> Stored {
         let field = self.field(position);
         match field.data_type() {
-            DataType::Dictionary(..) if field.dict_is_ordered() == Some(true) => {
+            DataType::Dictionary(..)
+                if field.dict_is_ordered() == Some(true)
+                    || metadata::polars_levels(field).is_some() =>
+            {
                 Stored::OrderedCategories
             }
             DataType::Dictionary(..) | DataType::FixedSizeBinary(16) => Stored::Categories,
