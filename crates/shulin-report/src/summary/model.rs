@@ -92,6 +92,13 @@ pub(crate) fn settings(forest: &Forest) -> Vec<(&'static str, String)> {
             ("Trees", format!("{leaves:.1} leaves and depth {depth:.1} on average")),
         ]);
     }
+    if options.has_weights() && options.counts_weight() {
+        let reading = match options.frequency_weights {
+            true => "counts of rows",
+            false => "only their ratios matter, and sizes are in effective rows",
+        };
+        lines.push(("Weights", reading.into()));
+    }
     lines.extend(pruning(forest).map(|rules| ("Pruning", rules)));
     lines
 }

@@ -193,7 +193,7 @@ impl Options {
     }
 
     /// Whether growing or pruning has limits or tests that read a node's weight as its rows.
-    pub(crate) fn counts_weight(&self) -> bool {
+    pub fn counts_weight(&self) -> bool {
         self.algorithm.counts_weight() || self.prune == Some(Prune::ErrorBased)
     }
 
