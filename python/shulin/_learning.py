@@ -37,6 +37,10 @@ def tune(forest: AnyForest, X: Any, y: Any, sample_weight: Any = None) -> AnyFor
     ]
     tuned._store({name: value for name, value in trials[0].items() if name != "loss"})
     tuned._adopt(best, training)
+    if tuned.oob_score is True and tuned.n_outputs_ == 1:
+        scores = record["scores"]
+        honest = next(scores[name] for name in ("accuracy", "r2", "concordance") if name in scores)
+        tuned.oob_score_ = np.nan if honest is None else honest
     tuned.tuning_ = Bunch(trials=trials, scores=record["scores"])
     return tuned
 

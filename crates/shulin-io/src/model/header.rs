@@ -34,6 +34,8 @@ pub(super) struct Header {
     fingerprint: Option<[u64; 2]>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     calibration: Option<Arc<Calibration>>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    tuning: Option<[(usize, usize); 5]>,
     /// For each tree, if any has tests.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     tests: Vec<Vec<Test>>,
@@ -89,6 +91,7 @@ impl Header {
             event: schema.event().cloned().map(StoredField::from),
             event_codes: schema.event_codes().cloned(),
             calibration: forest.origin().calibration.clone(),
+            tuning: forest.origin().tuning,
             named: schema.is_named(),
             options: forest.options().clone(),
             rows,
@@ -156,6 +159,7 @@ impl Header {
                 gapless,
                 responses,
                 calibration: self.calibration,
+                tuning: self.tuning,
                 first_tree,
                 fingerprint,
             },

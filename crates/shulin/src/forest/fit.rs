@@ -96,6 +96,7 @@ impl ForestBuilder {
             weight_scale: training.weight_scale,
             gapless,
             calibration: None,
+            tuning: None,
             responses,
             first_tree,
             fingerprint,

@@ -74,6 +74,7 @@ impl Forest {
             origin: Origin {
                 first_tree: self.origin.first_tree + trees.start,
                 calibration: None,
+                tuning: None,
                 ..self.origin.clone()
             },
             trees: self.trees[trees].to_vec(),
@@ -113,6 +114,7 @@ fn pooled_origin(parts: &[Forest]) -> Origin {
         gapless: parts[0].origin.gapless.iter().copied().filter(is_gapless).collect(),
         responses: None,
         calibration: None,
+        tuning: None,
         first_tree: parts[0].origin.first_tree,
         fingerprint: None,
     }

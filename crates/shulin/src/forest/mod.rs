@@ -59,6 +59,9 @@ pub struct Origin {
     pub responses: Option<Arc<Responses>>,
     /// See [`Forest::calibrated`].
     pub calibration: Option<Arc<Calibration>>,
+    /// If it was [tuned](ForestBuilder::tune): for each fifth of the rows, the `mtry` and `min_leaf`
+    /// that the other rows chose.
+    pub tuning: Option<[(usize, usize); 5]>,
     /// The number of the forest's first tree; see [`ForestBuilder::first_tree`].
     pub first_tree: usize,
     /// `None` if the trees' samples cannot be drawn again, as after merging unlike forests.
@@ -171,6 +174,11 @@ impl Forest {
 
     pub(crate) fn with_calibration(mut self, calibration: Option<Calibration>) -> Self {
         self.origin.calibration = calibration.map(Arc::new);
+        self
+    }
+
+    pub(crate) fn with_tuning(mut self, choices: [(usize, usize); 5]) -> Self {
+        self.origin.tuning = Some(choices);
         self
     }
 

@@ -77,6 +77,9 @@ impl Forest {
                 Basis::OutOfBag | Basis::LikeForest => {
                     let predictions;
                     (predictions, error_by_trees) = forest.predict_out_of_bag(table)?;
+                    if forest.origin().tuning.is_some() {
+                        return forest.score_out_of_bag(table, times, MOST_BRIER_ROWS);
+                    }
                     (predictions, Scope::OutOfBag)
                 }
             };

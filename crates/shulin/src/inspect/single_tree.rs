@@ -96,7 +96,12 @@ impl Forest {
                 Ok(tree)
             })?;
             let trees = trees.into_iter().map(|tree| Ok(self.with_tree(tree)));
-            Scored::in_parts(table, Scope::AllTrees, times, trees, |row| folds.of_row(row))
+            Scored::in_parts(
+                table,
+                (Scope::AllTrees, times, crate::metrics::MOST_BRIER_ROWS),
+                trees,
+                |row| folds.of_row(row),
+            )
         })
     }
 }

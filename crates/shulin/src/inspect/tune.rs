@@ -2,16 +2,15 @@
 
 use serde::Serialize;
 
-use crate::data::{Features, Table, Task, Truth};
+use crate::data::{Table, Task, Truth};
 use crate::error::{Error, Result};
 use crate::forest::{Forest, ForestBuilder, Target};
-use crate::metrics::{Evaluation, Scored};
+use crate::metrics::TUNING_FOLDS as FOLDS;
+use crate::metrics::{Evaluation, MOST_BRIER_ROWS};
 use crate::options::Algorithm;
-use crate::predict::{Predictions, Scope};
+use crate::predict::Predictions;
 use crate::stats::concordance;
 use crate::vector::scale_to_bits;
-
-const FOLDS: usize = 5;
 
 /// A forest with the best settings that were tried.
 #[derive(Clone, Debug)]
@@ -62,13 +61,8 @@ impl ForestBuilder {
             let forest = builder.clone().mtry(mtry).min_leaf(leaf).fit_like(&first, table)?;
             Ok(forest.with_runtime(self.runtime.clone()))
         };
-        let training = first.recall_for_out_of_bag(
-            table,
-            &Features::bind(table, first.schema())?,
-            &first.start_workers(1)?,
-        )?;
-        let (places, _) = training.sampler.deal(&truth.weights, None, self.options.seed);
-        let fold_of = |row: usize| places[row] as usize % FOLDS;
+        let folds = first.tuning_folds(table)?;
+        let fold_of = |row: usize| folds[row];
         let (small, grid) =
             (self.clone().trees(trial_trees).seed(!self.options.seed), self.grid(&first));
         let measure =
@@ -83,17 +77,9 @@ impl ForestBuilder {
             .collect();
 
         let forest = fit(self, &grid[winners[FOLDS]])?.with_warnings_of(&first);
-        let mut distinct = winners[..FOLDS].to_vec();
-        distinct.sort_unstable();
-        distinct.dedup();
-        let parts = distinct.iter().map(|&at| {
-            if at == winners[FOLDS] { Ok(forest.clone()) } else { fit(self, &grid[at]) }
-        });
-        let part_of = |row| distinct.partition_point(|&at| at < winners[fold_of(row)]);
-        let evaluation = Evaluation::new(
-            &forest,
-            &Scored::in_parts(table, Scope::OutOfBag, None, parts, part_of)?,
-        );
+        let forest = forest.with_tuning(std::array::from_fn(|fold| grid[winners[fold]]));
+        let evaluation =
+            Evaluation::new(&forest, &forest.score_out_of_bag(table, None, MOST_BRIER_ROWS)?);
         let scale = unit_of(&forest, &truth);
         let trial = |(&(mtry, min_leaf), own): (_, &[f64; FOLDS + 1])| Trial {
             mtry,

@@ -4,6 +4,7 @@ mod auc;
 mod classes;
 mod diagnostics;
 mod numbers;
+mod out_of_bag;
 mod scored;
 mod survival;
 
@@ -15,6 +16,7 @@ pub use diagnostics::{
     Bin, ClassDiagnostics, Cut, Diagnostics, NumberDiagnostics, RiskGroup, SurvivalDiagnostics,
 };
 pub use numbers::NumberScores;
+pub(crate) use out_of_bag::TUNING_FOLDS;
 pub(crate) use scored::{MOST_BRIER_ROWS, Scored};
 use serde::Serialize;
 pub(crate) use survival::BrierGrid;
@@ -183,7 +185,10 @@ impl Forest {
         scope: Scope,
         times: Option<&[f64]>,
     ) -> Result<Evaluation> {
-        let predictions = (self.predict_in(table, scope)?, scope);
-        Scored::new(self, table, predictions, times, usize::MAX)?.evaluation_of_any(self)
+        let scored = match scope {
+            Scope::OutOfBag => self.score_out_of_bag(table, times, usize::MAX)?,
+            _ => Scored::new(self, table, (self.predict(table)?, scope), times, usize::MAX)?,
+        };
+        scored.evaluation_of_any(self)
     }
 }

@@ -47,8 +47,7 @@ impl Scored {
     /// Each row is predicted by the one of some like forests that `part_of` names, if there is such.
     pub fn in_parts(
         table: &Table,
-        scope: Scope,
-        times: Option<&[f64]>,
+        (scope, times, most_brier_rows): (Scope, Option<&[f64]>, usize),
         parts: impl Iterator<Item = Result<Forest>>,
         part_of: impl Fn(usize) -> usize,
     ) -> Result<Self> {
@@ -64,7 +63,7 @@ impl Scored {
             for row in (0..table.rows()).filter(|&row| is_own(row)) {
                 values[row * width..][..width].copy_from_slice(predictions.row(row));
             }
-            let own = Self::new(&forest, table, (predictions, scope), times, MOST_BRIER_ROWS)?;
+            let own = Self::new(&forest, table, (predictions, scope), times, most_brier_rows)?;
             let earlier = whole.as_mut().and_then(|whole| whole.curves.as_mut());
             if let Some(((grid, all), (_, own))) = earlier.zip(own.curves.as_ref()) {
                 let cells = (0..all.len()).filter(|at| is_own(grid.rows[at / grid.times.len()]));

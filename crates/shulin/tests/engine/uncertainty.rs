@@ -129,6 +129,9 @@ fn every_model_tunes_alike_on_any_threads() {
                 && one.trials.len() > 1
                 && same_trees(&one.forest, &three.forest)
         );
+        let evaluated = one.forest.evaluate_at(&table, Scope::OutOfBag, None).unwrap();
+        let assessed = one.forest.assess(&table, None).unwrap().evaluation;
+        assert_eq!([&evaluated.forest, &assessed.forest], [&one.evaluation.forest; 2]);
     }
 }
 
