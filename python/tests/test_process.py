@@ -8,6 +8,7 @@ import threading
 
 import numpy as np
 import pytest
+from conftest import ROOT
 from numpy.testing import assert_array_equal
 
 import shulin
@@ -23,6 +24,13 @@ def test_threads_still_work_after_fork(numbers):
     expected = fit_and_predict(*numbers)
     with multiprocessing.get_context("fork").Pool(1) as pool:
         assert_array_equal(pool.apply_async(fit_and_predict, numbers).get(timeout=120), expected)
+
+
+def test_a_table_is_still_read_after_fork():
+    path = ROOT / "data" / "cars.csv"
+    expected = shulin.read_table(path)
+    with multiprocessing.get_context("fork").Pool(1) as pool:
+        assert pool.apply_async(shulin.read_table, [path]).get(timeout=60).equals(expected)
 
 
 def test_ctrl_c_stops_a_fit_that_has_released_the_gil():

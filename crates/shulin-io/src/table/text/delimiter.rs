@@ -25,9 +25,13 @@ pub(super) fn detect(text: &str, line_end: u8) -> Result<u8> {
         Some(*end)
     });
     let end = ends.take_while(|&end| end <= SNIFFED_BYTES).last();
-    let sniffed = csv_nose::Sniffer::new()
-        .quote(csv_nose::Quote::Some(b'"'))
-        .sniff_bytes(&text.as_bytes()[..end.unwrap_or(SNIFFED_BYTES.min(text.len()))]);
+    let sample = &text.as_bytes()[..end.unwrap_or(SNIFFED_BYTES.min(text.len()))];
+    // The sniffer would otherwise start rayon's lasting pool, which deadlocks after a `fork`.
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(1).build();
+    let pool = pool.map_err(|_| shulin::Memory::Table.refuse(2 << 20))?;
+    let sniffed = pool.install(|| {
+        csv_nose::Sniffer::new().quote(csv_nose::Quote::Some(b'"')).sniff_bytes(sample)
+    });
     // Other guesses, such as a space, come from files of one column.
     let sniffed = sniffed.map(|found| found.dialect.delimiter).ok();
     let sniffed = sniffed.filter(|delimiter| b",;\t|".contains(delimiter)).unwrap_or(b',');
