@@ -53,17 +53,30 @@ def nodes_of(X, y):
     return shulin.DecisionTreeRegressor().fit(X, y).tree_.value
 
 
+def many_texts():
+    amounts = random.integers(10**9, size=10 * ROWS)
+    texts = {
+        "price": [f"${own:,}" for own in amounts],
+        "name": [f"n{own % 99_991}" for own in amounts],
+    }
+    return pd.DataFrame(texts, dtype=object), amounts
+
+
 def tall(copies):
     return np.tile(X, (copies, 1)), np.tile(y, copies)
 
 
 # Each entry prepares, and returns the work that is capped.
 WORK = {
-    "many trees": lambda: partial(numbers(100).fit, X, y),
+    "many trees": lambda: partial(numbers(40).fit, X, y),
     "many rows": lambda: partial(numbers(2, max_depth=6).fit, *tall(30)),
     "one tree": lambda: partial(nodes_of, *tall(8)),
     "sparse": lambda: partial(numbers(2, max_depth=2).fit, sparse.eye(ROWS, 400_000).tocsr(), y),
     "out of bag": lambda: partial(many_classes().set_params(oob_score=True).fit, X, classes),
+    "stumps": lambda: partial(numbers(60_000, max_depth=1).fit, X[:8], y[:8]),
+    "importance": lambda: partial(numbers(4).fit(*tall(8)).oob_importance, *tall(8), by_row=True),
+    "impute": lambda: partial(shulin.impute, np.where(X > 1, np.nan, X), n_estimators=20, n_jobs=2),
+    "text columns": lambda: partial(numbers(2, max_depth=2).fit, *many_texts()),
     "probabilities": lambda: fitted(many_classes(), classes, "predict_proba"),
     "shap": lambda: fitted(many_classes(), classes, "shap_values", rows=X[:6000]),
     "paths": lambda: fitted(numbers(), y, "decision_path"),

@@ -31,6 +31,18 @@ impl<'py, T: Element + Copy> FromPyObject<'_, 'py> for List<T> {
     }
 }
 
+/// A list of small things, such as texts, for which there is room.
+struct Items<T>(Vec<T>);
+
+impl<'py, T: FromPyObjectOwned<'py>> FromPyObject<'_, 'py> for Items<T> {
+    type Error = PyErr;
+
+    fn extract(object: Borrowed<'_, 'py, PyAny>) -> PyResult<Self> {
+        Memory::Table.claim([object.len()?, size_of::<T>() + 128]).map_err(from_engine)?;
+        object.extract().map(Self)
+    }
+}
+
 macro_rules! dense_arrays {
     ($($variant:ident($number:ty)),*) => {
         /// A two-dimensional array of any layout.
@@ -80,7 +92,7 @@ struct Sparse(bool, (usize, usize), List<usize>, List<u32>, List<f64>);
 
 /// A name, a kind, the values or level codes as one column, and the levels.
 #[derive(FromPyObject)]
-pub struct NamedColumn<'py>(String, String, Dense<'py>, Vec<String>);
+pub struct NamedColumn<'py>(String, String, Dense<'py>, Items<String>);
 
 /// A dense or a sparse matrix or neither; the matrix's names; further columns; and as JSON, or
 /// empty, the conventions that training data was read by.
@@ -88,14 +100,14 @@ pub struct NamedColumn<'py>(String, String, Dense<'py>, Vec<String>);
 pub struct Data<'py>(
     Option<Dense<'py>>,
     Option<Sparse>,
-    Option<Vec<String>>,
-    Vec<NamedColumn<'py>>,
+    Option<Items<String>>,
+    Items<NamedColumn<'py>>,
     String,
 );
 
 impl<'py> Data<'py> {
     pub fn columns(&self) -> &[NamedColumn<'py>] {
-        &self.3
+        &self.3.0
     }
 
     pub fn conventions(&self) -> Conventions {
@@ -104,7 +116,7 @@ impl<'py> Data<'py> {
 
     /// The sparse matrix, if there is one, moves into the table.
     pub fn table(&mut self) -> PyResult<Table<'_>> {
-        let Self(dense, sparse, names, columns, _) = self;
+        let Self(dense, sparse, names, Items(columns), _) = self;
         let columns = columns.iter().map(NamedColumn::column).collect::<PyResult<Vec<_>>>()?;
         let matrix = dense
             .as_ref()
@@ -114,7 +126,7 @@ impl<'py> Data<'py> {
             (None, _) => Table::new(columns),
             (Some(matrix), None) if columns.is_empty() => Ok(Table::from_matrix(matrix)),
             (Some(matrix), None) => Table::from_matrix(matrix).with_columns(columns),
-            (Some(matrix), Some(names)) => Table::from_named_matrix(matrix, names.clone())
+            (Some(matrix), Some(Items(names))) => Table::from_named_matrix(matrix, names.clone())
                 .and_then(|table| table.with_columns(columns)),
         };
         table.map_err(from_engine)
@@ -157,7 +169,7 @@ impl NamedColumn<'_> {
     }
 
     pub fn text_cells(&self) -> PyResult<TextCells> {
-        let Self(_, _, Dense::I32(codes), levels) = self else {
+        let Self(_, _, Dense::I32(codes), Items(levels)) = self else {
             return Err(PyTypeError::new_err("the positions of levels must be 32-bit integers"));
         };
         Memory::Table.claim([4 * codes.len() + 160 * levels.len()]).map_err(from_engine)?;

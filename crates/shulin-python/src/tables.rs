@@ -90,6 +90,8 @@ fn until_interrupted(
     reader: TableReader,
     read: impl FnOnce(&TableReader) -> shulin_io::Result<TableFile> + Send + 'static,
 ) -> PyResult<TableFile> {
+    // The thread's stack, and the first pieces of the file.
+    Memory::Table.claim([8 << 20]).map_err(from_engine)?;
     let progress = reader.runtime.progress.clone();
     let (running, finished) = mpsc::channel::<()>();
     let worker = std::thread::Builder::new().spawn(move || {

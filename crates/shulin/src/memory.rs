@@ -16,6 +16,9 @@ use crate::error::{Error, ErrorKind, Result};
 const HEADROOM: usize = 24 << 20;
 /// Asking the system takes microseconds, so small claims are added up until they reach this.
 const BYTES_PER_MAPPING: usize = HEADROOM / 6;
+/// A small claim stands for several allocations, each of which can take a page; see
+/// [`Memory::claim_pieces`].
+const LEAST_CLAIM: usize = 16 << 10;
 /// Reading how much physical memory is left takes far longer, and is done this seldom.
 const BYTES_PER_READING: usize = 64 << 20;
 
@@ -36,7 +39,22 @@ impl Memory {
     pub fn claim<const N: usize>(self, factors: [usize; N]) -> Result<()> {
         static UNMAPPED: AtomicUsize = AtomicUsize::new(0);
         let bytes = factors.into_iter().fold(1, usize::saturating_mul);
-        if is_due(&UNMAPPED, bytes, BYTES_PER_MAPPING) { self.check(bytes) } else { Ok(()) }
+        if is_due(&UNMAPPED, bytes.max(LEAST_CLAIM), BYTES_PER_MAPPING) {
+            self.check(bytes)
+        } else {
+            Ok(())
+        }
+    }
+
+    /// Claims what up to `count` small allocations take beyond their size, on some threads.
+    ///
+    /// glibc gives each thread heaps of 64 MB, for which it maps twice that. Under a limit on the
+    /// address space that can fail, and it then spends a whole page on every allocation.
+    pub fn claim_pieces(self, count: usize, threads: usize) -> Result<()> {
+        if !has_address_limit() {
+            return Ok(());
+        }
+        self.check(count.saturating_mul(4 << 10).min(threads.min(4) * (128 << 20)))
     }
 
     /// A vector of zeros whose length is the product of `factors`.
@@ -101,6 +119,16 @@ fn is_due(total: &AtomicUsize, bytes: usize, period: usize) -> bool {
         total.store(0, Relaxed);
     }
     is_due
+}
+
+#[cfg(target_os = "linux")]
+fn has_address_limit() -> bool {
+    rustix::process::getrlimit(rustix::process::Resource::As).current.is_some()
+}
+
+#[cfg(not(target_os = "linux"))]
+fn has_address_limit() -> bool {
+    false
 }
 
 /// What the machine, and any container that the process is in, could still give.

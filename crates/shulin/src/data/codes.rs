@@ -236,6 +236,7 @@ fn visit_columns<Scratch: Default + Send, R: Send>(
         if features.matrix.is_some() { width.div_ceil(4 * workers.count()).min(16) } else { 1 };
     let group = (GROUP_CELLS / rows.max(1)).clamp(1, widest_group);
     let groups = (0..width).step_by(group).map(|first| first..width.min(first + group));
+    Memory::Table.claim_pieces(4 * width, workers.count())?;
     let visited = workers.map_reusing(
         groups,
         <(Scratch, Vec<f64>)>::default,
@@ -268,7 +269,10 @@ fn visit_columns<Scratch: Default + Send, R: Send>(
                 .collect())
         },
     )?;
-    Ok(visited.into_iter().flatten().collect())
+    let mut all = Vec::new();
+    Memory::Table.reserve(&mut all, width)?;
+    all.extend(visited.into_iter().flatten());
+    Ok(all)
 }
 
 fn hash_column(values: &mut [f64], stored_rows: Option<&[u32]>) -> u64 {

@@ -10,7 +10,7 @@ use crate::data::{Codes, Features, Field, Need, Response, Responses, Schema, Tab
 use crate::error::{Error, Result};
 use crate::grow::{Grower, Step, Tracing};
 use crate::memory::Memory;
-use crate::options::{Algorithm, ClassWeight, Cost, Options, Prune};
+use crate::options::{Algorithm, ClassWeight, Cost, Criterion, Options, Prune};
 use crate::prune::{Comparison, Estimator, HeldOut, Loss, Pruner, Subtree};
 use crate::runtime::{Runtime, Workers};
 use crate::split::Problem;
@@ -137,8 +137,11 @@ impl<'n> Nursery<'n> {
             level: workers.level,
             progress: workers.progress,
         };
+        let sorts_responses =
+            plan.criterion == Criterion::AbsoluteError || schema.event().is_some();
+        let per_row = if sorts_responses { 112 } else { 60 };
         // Each thread's sample, bag and search buffers, and its sums for each feature and class.
-        let buffers = features.rows * (112 + 16 * columns)
+        let buffers = features.rows * (per_row + 16 * columns)
             + 32 * needs.len()
             + (32 << 10) * schema.width().min(256);
         Memory::Trees.claim([buffers, workers.count()])?;

@@ -164,6 +164,7 @@ impl Source for Parquet {
         let pages =
             self.metadata.metadata().row_group(self.group).total_byte_size().max(0) as usize;
         Memory::Table.claim([24 * count * requests.len() + pages.min(requests.len() << 21)])?;
+        Memory::Table.claim_pieces(count * requests.len(), workers.count())?;
         self.decode(requests, count, workers)?;
         let is_ordered = |own: &Request| {
             own.form == Form::Any && self.stored(own.position) == Stored::OrderedCategories

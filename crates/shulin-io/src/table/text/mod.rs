@@ -102,6 +102,7 @@ impl Text {
         let mut length = 1 << 20;
         let mut head = loop {
             buffer.fill(length)?;
+            Memory::Table.claim_pieces(buffer.text.len() / 4, 1)?;
             match Head::find(&buffer.text, buffer.is_at_end, layout)? {
                 Some(head) => break head,
                 None => length = buffer.widen(length)?,
@@ -154,6 +155,7 @@ impl Source for Text {
         let lines = sample.iter().filter(|&&byte| byte == self.head.line_end).count() + 1;
         let rows = lines * records.text.len().div_ceil(sample.len().max(1));
         Memory::Table.claim([rows + 16 * workers.count(), requests.len() + 1, 16])?;
+        Memory::Table.claim_pieces(rows * requests.len(), workers.count())?;
         let (parts, rows, consumed) =
             records.read(requests, conventions, self.buffer.line, workers)?;
         self.consumed = consumed;
