@@ -202,3 +202,48 @@ except KeyboardInterrupt:
 """
     done = subprocess.run([sys.executable, "-c", program, path], capture_output=True, timeout=60)
     assert float(done.stdout) < 1
+
+
+@pytest.mark.filterwarnings('ignore:.*stores as text. "clock"')
+@pytest.mark.parametrize("output", ["filled.csv", "filled.parquet"])
+def test_what_impute_writes_needs_no_flags(command, tmp_path, output):
+    rows = [
+        f"{'' if row % 5 == 0 else f'{row},125'};{row % 7},250;"
+        f"{row % 3},375 €;0{row % 9 + 1}/02/2024;"
+        f"{'' if row % 4 == 0 else f'0{row % 8}:30'};{['TRUE', 'FALSE'][row % 2]};{row % 6 or -999}"
+        for row in range(60)
+    ]
+    (tmp_path / "d.csv").write_text("\n".join(["a;b;price;day;clock;flag;y", *rows]), "utf-8")
+    flags = {"decimal": "comma", "date_format": "%d/%m/%Y", "na": "-999"}
+    line = [f"--{name.replace('_', '-')}={value}" for name, value in flags.items()]
+    command("impute", "d.csv", *line, "--target", "y", "--trees", 9, "-o", output, as_json=False)
+    given, filled = (
+        shulin.read_table(tmp_path / "d.csv", **flags),
+        shulin.read_table(tmp_path / output),
+    )
+    same = ["b", "price", "day", "y"]
+    assert filled[same].equals(given[same])
+    assert filled.attrs == given.attrs == {"units": {"price": "€"}}
+    for name in ("a", "clock"):
+        assert filled[name].where(given[name].notna()).astype(float).equals(given[name])
+        assert filled[name].isin(given[name].dropna()).all()
+    stored = (pd.read_csv if output.endswith("csv") else pd.read_parquet)(tmp_path / output)
+    assert (stored["a"].dtype, stored["flag"].dtype, stored["clock"][1]) == (float, bool, "01:30")
+
+
+def test_impute_keeps_the_types_and_orders_of_parquet(command, tmp_path):
+    grades = pd.Categorical(["mid", "high", None, "low"] * 9, ["low", "mid", "high"], ordered=True)
+    given = pd.DataFrame(
+        {
+            "grade": grades,
+            "count": pd.array([2**53 + 1, None, 7] * 12, "Int64"),
+            "share": np.float32([0.1, np.nan, 0.7, 0.2] * 9),
+            "at": pd.date_range("2024-01-01 09:30", periods=36, tz="UTC", unit="us"),
+        }
+    )
+    given.to_parquet(tmp_path / "d.parquet")
+    command("impute", "d.parquet", "--trees", 9, "-o", "filled.parquet", as_json=False)
+    stored = pd.read_parquet(tmp_path / "filled.parquet")
+    assert (set(stored["count"]), stored["share"].dtype) == ({2**53 + 1, 7}, np.float32)
+    assert (stored["at"] == given["at"]).all()
+    assert shulin.read_table(tmp_path / "filled.parquet")["grade"].dtype == grades.dtype

@@ -29,7 +29,7 @@ pub use atomic::{AtomicFile, write_atomically};
 pub use error::{Error, Result};
 pub use model::Model;
 pub use onnx::to_onnx;
-pub use output::{Cell, OutputTable, TableFormat, TableWriter};
+pub use output::{Cell, OutputTable, Rewritten, TableFormat, TableWriter};
 pub use table::{
     Batches, Conventions, Decimal, Declared, KeptColumn, Layout, Note, TableFile, TableReader,
     Targets, TextCells, find_sentinels, read_table,

@@ -3,6 +3,9 @@
 
 use std::borrow::Cow;
 
+/// The key under which a Parquet field that shulin wrote lists its ordered levels.
+pub(crate) const ORDER_KEY: &str = "shulin.ordered_levels";
+
 /// Puts an apostrophe before text that a spreadsheet would run. Text that looks guarded already
 /// gets one more, so that [`unguarded`] restores any text.
 pub(crate) fn guarded(text: &str) -> Cow<'_, str> {

@@ -1,7 +1,9 @@
 //! Results as a table: one row per input row, in order.
 
+mod rewritten;
 mod writer;
 
+pub use rewritten::Rewritten;
 use serde::Serialize;
 use shulin::{NameIndex, Predictions, Reading, SparseRows, SurvivalPredictions};
 pub use writer::{TableFormat, TableWriter};
@@ -24,10 +26,12 @@ pub enum Cell<'t> {
 type CellOfRow<'t> = Box<dyn Fn(usize) -> Cell<'t> + Sync + 't>;
 
 /// What a column holds.
+#[derive(Clone)]
 enum Kind {
     /// They may stand for values of another type.
     Texts(Option<arrow_schema::DataType>),
-    Levels,
+    /// Categories, and their order if they have one.
+    Levels(Option<Vec<String>>),
     Numbers,
     Wholes,
 }
@@ -81,14 +85,14 @@ impl<'t> OutputTable<'t> {
         self.push(name, Kind::Texts(None), cell);
     }
 
-    /// Adds a column of categories, marked so that levels such as `007` do not read back as numbers.
-    /// Blank text is missing.
+    /// Adds a column of categories. Levels such as `007` do not read back as numbers, and blank text
+    /// is missing.
     pub fn add_levels(
         &mut self,
         name: impl Into<String>,
         level: impl Fn(usize) -> &'t str + Sync + 't,
     ) {
-        self.push(name, Kind::Levels, move |row| Cell::Text(level(row)));
+        self.push(name, Kind::Levels(None), move |row| Cell::Text(level(row)));
     }
 
     /// Adds a column of measurements.

@@ -1,13 +1,14 @@
 //! Output tables as CSV, TSV or Parquet, a batch at a time.
 
 use std::borrow::Cow;
+use std::collections::HashMap;
 use std::io::{self, Write};
 use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
 
 use arrow_array::{ArrayRef, Float64Array, Int64Array, RecordBatch, StringArray};
-use arrow_schema::DataType;
+use arrow_schema::{DataType, Field, Schema};
 use parquet::arrow::ArrowWriter;
 use parquet::basic::Compression;
 use parquet::file::properties::WriterProperties;
@@ -16,7 +17,7 @@ use shulin::{Runtime, Workers};
 use super::{Cell, OutputTable};
 use crate::atomic::AtomicFile;
 use crate::error::{Error, Result};
-use crate::marks;
+use crate::marks::{self, ORDER_KEY};
 
 const CELLS_PER_PIECE: usize = 1 << 16;
 const CELLS_PER_ROW_GROUP: usize = 1 << 22;
@@ -114,10 +115,25 @@ impl<W: Write + Send> TableWriter<W> {
     }
 
     fn write_group(&mut self, table: &OutputTable, rows: Range<usize>) -> io::Result<()> {
-        let column =
-            |at: usize| array(table, at, rows.clone()).map(|own| (&table.names[at], own, true));
-        let columns = (0..table.names.len()).map(column).collect::<io::Result<Vec<_>>>()?;
-        let batch = RecordBatch::try_from_iter_with_nullable(columns).map_err(io::Error::other)?;
+        let columns = (0..table.names.len()).map(|at| array(table, at, rows.clone()));
+        let columns = columns.collect::<io::Result<Vec<_>>>()?;
+        let field = |(at, array): (usize, &ArrayRef)| {
+            let field = Field::new(&table.names[at], array.data_type().clone(), true);
+            match &table.columns[at].0 {
+                // Parquet has no place for an order, and other readers would take a wrong one.
+                super::Kind::Levels(Some(order)) => {
+                    let listed = order.iter().map(|level| format!("{};{level}", level.len()));
+                    field.with_metadata(
+                        [(ORDER_KEY.to_owned(), listed.collect::<String>())]
+                            .into_iter()
+                            .collect::<HashMap<_, _>>(),
+                    )
+                }
+                _ => field,
+            }
+        };
+        let schema = Schema::new(columns.iter().enumerate().map(field).collect::<Vec<_>>());
+        let batch = RecordBatch::try_new(schema.into(), columns).map_err(io::Error::other)?;
         let writer = match &mut self.parquet {
             Some(writer) => writer,
             unstarted => {
@@ -169,7 +185,7 @@ fn delimited(
             text.extend((position > 0).then_some(delimiter));
             match cell {
                 Cell::Text(cell) => {
-                    let is_level = matches!(table.columns[position].0, super::Kind::Levels);
+                    let is_level = matches!(table.columns[position].0, super::Kind::Levels(_));
                     write_text(&mut text, cell, is_level && cell.starts_with('0'));
                 }
                 Cell::Number(value) if value.is_nan() => {}
@@ -214,7 +230,7 @@ fn array(table: &OutputTable, column: usize, rows: Range<usize>) -> io::Result<A
         super::Kind::Wholes => {
             Ok(Arc::new(Int64Array::from_iter(cells.map(|cell| Some(number(cell)? as i64)))))
         }
-        super::Kind::Levels => {
+        super::Kind::Levels(_) => {
             let levels = DataType::Dictionary(DataType::Int32.into(), DataType::Utf8.into());
             arrow_cast::cast(&StringArray::from_iter(cells.map(text)), &levels)
                 .map_err(io::Error::other)

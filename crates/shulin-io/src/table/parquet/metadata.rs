@@ -56,10 +56,11 @@ pub(super) fn row_labels(metadata: &ArrowReaderMetadata) -> Vec<String> {
     labels.filter_map(Value::as_str).map(Into::into).collect()
 }
 
-/// The levels of a Polars `Enum`, which it lists as `3;low4;high`.
-pub(super) fn polars_levels(field: &Field) -> Option<Vec<String>> {
-    let listed =
-        ["_PL_ENUM_VALUES2", "_PL_ENUM_VALUES"].iter().find_map(|&key| field.metadata().get(key));
+/// The levels of a Polars `Enum` or of an ordered column that shulin wrote, which both list as `3;low4;high`.
+pub(super) fn listed_levels(field: &Field) -> Option<Vec<String>> {
+    let listed = [crate::marks::ORDER_KEY, "_PL_ENUM_VALUES2", "_PL_ENUM_VALUES"]
+        .iter()
+        .find_map(|&key| field.metadata().get(key));
     let (mut rest, mut levels) = (listed?.as_str(), Vec::new());
     while !rest.is_empty() {
         let (length, after) = rest.split_once(';')?;

@@ -97,7 +97,7 @@ impl Parquet {
 
     /// Finds the declared order of a decoded column's levels, or refuses the column.
     fn settle_order(&mut self, position: usize) -> Result<()> {
-        let order = match metadata::polars_levels(self.field(position)) {
+        let order = match metadata::listed_levels(self.field(position)) {
             Some(levels) => levels,
             None if metadata::keeps_order(&self.metadata, self.fields[position], self.group) => {
                 let levels =
@@ -221,7 +221,7 @@ impl Source for Parquet {
         match field.data_type() {
             DataType::Dictionary(..)
                 if field.dict_is_ordered() == Some(true)
-                    || metadata::polars_levels(field).is_some() =>
+                    || metadata::listed_levels(field).is_some() =>
             {
                 Stored::OrderedCategories
             }
