@@ -236,3 +236,10 @@ def test_the_declared_order_stays_inside_the_model(graded):
     with pytest.warns(DataConversionWarning):
         assert_array_equal(chances(y.to_frame()), ordinal)
     assert not np.allclose(chances(y.astype(str)), ordinal)
+
+
+def test_a_misspelt_censored_value_does_not_make_events():
+    with pytest.raises(shulin.DataError, match="no row has a censored value"):
+        shulin.survival_target([1, 2], ["alive", "alive"], censored="Alive")
+    y = shulin.survival_target([1, 2], ["dead", "dead"], event_value="dead", censored="alive")
+    assert y["event"].all()

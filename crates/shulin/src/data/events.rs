@@ -122,6 +122,11 @@ impl<'t> EventColumn<'t> {
         let is_censored = self.rows_with(censored)?;
         match &self.values_without(&is_censored)[..] {
             [] => Err(self.error("every row is censored", "take the event out of `censored`")),
+            // A misspelling would otherwise turn a column of censored rows into events.
+            [value] if !is_censored.contains(&true) => Err(self.error(
+                format!("no row has a censored value, and every row has {value:?}"),
+                "correct `censored`; or if every row had the event, name it with `event_value`",
+            )),
             [event] if !is_missing_marker(event) => Ok(event.clone()),
             _ => Err(self.error(
                 format!(

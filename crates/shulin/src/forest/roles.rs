@@ -101,6 +101,13 @@ impl Roles {
                 let problem = "survival, and only survival, takes a time and an event";
                 return Err(Error::option("task", problem, "name both, or one target"));
             }
+            (None, None, Some(Task::Classification))
+                if targets.iter().any(|&target| has_fractions(table, target)) =>
+            {
+                let problem = "an option is only for classes, but the target has fractions";
+                let remedy = "remove `class_weight`, `vote` or `criterion`; or if each value is a class, set `task` to classification";
+                return Err(Error::option("task", problem, remedy));
+            }
             (None, _, implied) => {
                 implied.unwrap_or_else(|| guess_task(table, &targets, &mut warnings))
             }
@@ -162,6 +169,10 @@ fn guess_task(table: &Table, targets: &[usize], warnings: &mut Vec<Warning>) -> 
         _ => {}
     }
     Task::Regression
+}
+
+fn has_fractions(table: &Table, column: usize) -> bool {
+    (0..table.rows()).any(|row| table.value(row, column).fract().abs() > 0.0)
 }
 
 fn distinct_values(table: &Table, column: usize) -> Vec<f64> {

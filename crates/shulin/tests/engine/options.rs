@@ -236,3 +236,11 @@ fn a_table_with_nothing_to_learn_is_refused() {
         Table::new(vec![Column::numeric("x", vec![1.0]), Column::numeric("x", vec![1.0])]).is_err()
     );
 }
+
+#[test]
+fn an_option_for_classes_does_not_turn_measurements_into_them() {
+    let table = numbers(&[("x", &uniform(1, 30)), ("y", &uniform(2, 30))]);
+    let builder = Forest::builder().trees(2).vote(shulin::Vote::Majority);
+    assert!(builder.fit(&table, y()).unwrap_err().problem.contains("fractions"));
+    assert!(builder.task(shulin::Task::Classification).fit(&table, y()).is_ok());
+}
