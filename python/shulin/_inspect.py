@@ -13,7 +13,7 @@ from sklearn.utils import Bunch
 
 from . import _frames, _native
 from ._base import Estimator
-from ._data import Data, label_text, sparse_rows
+from ._data import Array, Data, label_text, sparse_rows
 from ._errors import DataError, OptionError
 from ._native import Inspector
 from ._options import draw_seed
@@ -212,12 +212,25 @@ class Inspected(Estimator):
         """`values`, `base_values`, `data` and `feature_names`, as `shap.Explanation` takes them."""
         values, base = self._shap_values(X)
         columns = sorted(zip(self._feature_positions(X), self._fitted().feature_names, strict=True))
+        names = [name for _, name in columns]
         return {
             "values": values,
             "base_values": self._by_output(np.tile(base, (len(values), 1))),
-            "data": _frames.cells(X, [position for position, _ in columns]),
-            "feature_names": [name for _, name in columns],
+            "data": self._with_amounts(X, _frames.cells(X, [at for at, _ in columns]), names),
+            "feature_names": names,
         }
+
+    def _with_amounts(self, X: Any, cells: Array, names: list[str]) -> Array:
+        """The cells, with numbers in place of texts such as "13.1%", which plots cannot order."""
+        if cells.dtype.kind in "OU":
+            cells = cells.astype(object)
+            numbers = {
+                own.name: own.values for own in self._read(X)[1].columns if own.kind == "numeric"
+            }
+            for at, name in enumerate(names):
+                if name in numbers and str in set(map(type, cells[:, at])):
+                    cells[:, at] = numbers[name].ravel()
+        return cells
 
     def effect(
         self, X: Any, *features: Feature, points: int | None = None, sample: int = 500

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.utils import Bunch
 
-from . import _frames, _native, _targets
+from . import _frames, _meanings, _native, _targets
 from ._base import Estimator, Training
 from ._data import Array, Column, Data, label_text, level_column, number_column
 from ._ensemble import Ensemble
@@ -33,7 +33,10 @@ def survival_target(time: Any, event: Any, *, event_value: Any = None, censored:
             "the times are dates or durations, which have no one unit\n"
             "  give numbers, as in (end - start) / np.timedelta64(1, 'D')"
         )
-    times, events = np.asarray(time, float), np.asarray(event)
+    times, events = np.asarray(time), np.asarray(event)
+    if times.ndim == 1 and times.dtype.kind in "OU":
+        texts = Data(None, None, None, [_targets.number_target("time", times)])
+        times = _meanings.learn(texts, {}).columns[0].values.ravel()
     if times.ndim != 1 or times.shape != events.shape:
         raise DataError("the times and events differ in shape\n  give one of each for every row")
     listed = [censored] if np.isscalar(censored) else censored

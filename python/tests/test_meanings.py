@@ -90,6 +90,29 @@ def test_the_units_of_a_file_reach_the_model(tmp_path):
         shulin.read_table(tmp_path / "dollars", model=fitted)
     with pytest.raises(shulin.DataError, match="but training had %"):
         fitted.predict(shulin.read_table(tmp_path / "dollars"))
+    (tmp_path / "fractions").write_text("x\n0.15\n")
+    with pytest.raises(shulin.DataError, match="no clear scale"):
+        shulin.read_table(tmp_path / "fractions", model=fitted)
+
+
+def test_explanations_hold_the_amounts_as_numbers():
+    X = pd.DataFrame({"x": SPELLINGS["percent"][0], "level": LEVELS})
+    data = forest().fit(X, Y).explain(X[["level", "x"]])["data"]
+    assert (list(data[:, 1]), data[0, 0]) == (list(AMOUNTS / 1000), LEVELS[0])
+
+
+@pytest.mark.parametrize(
+    ("texts", "advice"),
+    [(["5,000", "7,100"], "to_numeric"), (["01/01/2020", "01/02/2020"], "to_datetime")],
+)
+def test_what_could_be_read_two_ways_is_refused_with_advice(texts, advice):
+    with pytest.raises(shulin.DataError, match=advice):
+        forest().fit(pd.DataFrame({"x": texts}), [0, 1])
+
+
+@notes_units
+def test_survival_times_may_have_a_unit():
+    assert shulin.survival_target(["5 days", "7 days"], [1, 0])["time"].tolist() == [5, 7]
 
 
 def test_a_target_may_be_amounts():

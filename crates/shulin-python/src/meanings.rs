@@ -87,8 +87,16 @@ pub fn read_meanings<'py>(
             let own = table.name(column);
             let field = fields.get(column).filter(|_| index.find(&own).is_none());
             let name = field.map_or(own, |field| field.name.as_str().into());
-            let checked =
-                conventions.check_unit(&name, units.get(&*name).map_or("", String::as_str));
+            let implied = conventions
+                .units
+                .get(&*name)
+                .filter(|_| conventions.implied_units.contains(&*name));
+            let unit = units.get(&*name).or(implied);
+            let mut checked = conventions.check_unit(&name, unit.map_or("", String::as_str));
+            if let (Err(error), None) = (&mut checked, unit) {
+                let hint = "or if the numbers are in that unit, say so in a pandas table's attrs[\"units\"]";
+                error.remedy = format!("{}; {hint}", error.remedy).into();
+            }
             if checked.is_err() && table.missing(column) < table.rows() {
                 checked.map_err(from_table)?;
             }

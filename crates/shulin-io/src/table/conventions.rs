@@ -37,7 +37,7 @@ pub struct Conventions {
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub units: BTreeMap<String, String>,
     /// The columns whose unit came beside numbers that were already plain, as in a data frame that
-    /// was read from a file. More plain numbers are taken to be in that unit.
+    /// was read from a file. More plain numbers in memory are taken to be in that unit.
     #[serde(skip_serializing_if = "BTreeSet::is_empty")]
     pub implied_units: BTreeSet<String>,
     /// Whether each column of times had a zone. A column that is not listed takes both kinds.
@@ -72,7 +72,6 @@ impl Conventions {
         let expected = self.unit(column);
         let (problem, remedy) = match (expected, unit) {
             _ if units::accepts(expected, unit) => return Ok(()),
-            (_, "") if self.implied_units.contains(column) => return Ok(()),
             ("", _) => (
                 format!("this is in {unit}, but training had plain numbers"),
                 "convert the cells to the unit that training had, and leave its name out".into(),

@@ -96,9 +96,11 @@ impl TextCells {
         Memory::Table.claim([16 * self.codes.len() + 256 * self.texts.len()])?;
         interpret(wanted, Cells::Texts(self.into_texts()), conventions, Context::default()).map_err(|error| {
             // The reader's options do not apply to a table in memory.
-            let remedy = match error.remedy.contains('`') {
-                true => "fix the cells, or give the column the type that it should have: numbers, dates or categories".into(),
-                false => error.remedy,
+            let remedy = match &*error.remedy {
+                remedy if remedy.contains("`decimal`") => "its comma or point could group thousands or start a fraction; convert the column to numbers, as in pd.to_numeric(column.str.replace(\",\", \"\"))".into(),
+                remedy if remedy.contains("`date_format`") => "convert the column to dates by their pattern, as in pd.to_datetime(column, format=\"%d/%m/%Y\")".into(),
+                remedy if remedy.contains('`') => "fix the cells, or give the column the type that it should have: numbers, dates or categories".into(),
+                _ => error.remedy,
             };
             Error { counts_rows: true, remedy, ..error }
         })

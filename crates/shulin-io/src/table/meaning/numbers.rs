@@ -195,7 +195,7 @@ impl TextColumn<'_> {
         let unit = found.map_or(self.conventions.unit(name), |found| &found.name);
         let is_accepted: Vec<bool> =
             survey.units.iter().map(|other| units::accepts(unit, &other.name)).collect();
-        let takes_plain = found.is_none() && self.conventions.check_unit(name, "").is_ok();
+        let takes_plain = found.is_none() && units::accepts(unit, "");
         let read = |mark| {
             self.read(mark, |at, _| {
                 let value = match &survey.shapes[at] {
