@@ -19,4 +19,5 @@ mod sampling;
 mod steps;
 mod survival;
 mod uncertainty;
+mod unchanged;
 mod weights;
