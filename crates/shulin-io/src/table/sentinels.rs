@@ -5,6 +5,8 @@ use shulin::{Kind, Table, quote_some};
 use super::Note;
 
 const SAMPLED_ROWS: usize = 600;
+/// A wide table gives fewer rows, so that looking takes far less time than a fit.
+const SAMPLED_CELLS: usize = 100_000;
 const FEWEST_CELLS: usize = 3;
 
 macro_rules! with_remedies {
@@ -27,10 +29,11 @@ pub fn find_sentinels(table: &Table) -> Vec<Note> {
     let values = SENTINELS.map(|(text, _)| text.parse::<f32>().unwrap_or(f32::NAN));
     let position = |value: f64| values.iter().position(|&sentinel| sentinel == value as f32);
     let rows = table.rows();
-    let sample: Vec<usize> = match rows <= SAMPLED_ROWS {
+    let sampled = (SAMPLED_CELLS / table.width().max(1)).clamp(20, SAMPLED_ROWS);
+    let sample: Vec<usize> = match rows <= sampled {
         true => (0..rows).collect(),
         // Multiples of the golden ratio spread evenly, and fall in step with no period of the rows.
-        false => (0..SAMPLED_ROWS)
+        false => (0..sampled)
             .map(|at| ((at as f64 * 0.618_033_988_749_895).fract() * rows as f64) as usize)
             .collect(),
     };
