@@ -87,16 +87,13 @@ dense_arrays!(
 );
 
 /// Whether it is compressed by row; its shape; and SciPy's `indptr`, `indices` and `data`.
-#[derive(FromPyObject)]
 struct Sparse(bool, (usize, usize), List<usize>, List<u32>, List<f64>);
 
 /// A name, a kind, the values or level codes as one column, and the levels.
-#[derive(FromPyObject)]
 pub struct NamedColumn<'py>(String, String, Dense<'py>, Items<String>);
 
 /// A dense or a sparse matrix or neither; the matrix's names; further columns; and as JSON, or
 /// empty, the conventions that training data was read by.
-#[derive(FromPyObject)]
 pub struct Data<'py>(
     Option<Dense<'py>>,
     Option<Sparse>,
@@ -104,6 +101,25 @@ pub struct Data<'py>(
     Items<NamedColumn<'py>>,
     String,
 );
+
+/// Reads a tuple's fields. Deriving this would turn a field's `MemoryError` into a `TypeError`.
+macro_rules! from_tuple {
+    ($type:ty: $($field:ident),*) => {
+        impl<'py> FromPyObject<'_, 'py> for $type {
+            type Error = PyErr;
+
+            fn extract(object: Borrowed<'_, 'py, PyAny>) -> PyResult<Self> {
+                let ($($field),*) = object.extract()?;
+                Ok(Self($($field),*))
+            }
+        }
+    };
+}
+pub(crate) use from_tuple;
+
+from_tuple!(Sparse: by_row, shape, starts, indices, values);
+from_tuple!(NamedColumn<'py>: name, kind, values, levels);
+from_tuple!(Data<'py>: dense, sparse, names, columns, conventions);
 
 impl<'py> Data<'py> {
     pub fn columns(&self) -> &[NamedColumn<'py>] {

@@ -6,7 +6,7 @@ use serde_json::json;
 use shulin::{Memory, Observation, Reading};
 use shulin_report::CurvesView;
 
-use crate::data::{Data, List, NamedColumn};
+use crate::data::{Data, List, NamedColumn, from_tuple};
 use crate::errors::{from_engine, warn_of};
 use crate::forest::{Array, Forest, scope};
 
@@ -92,8 +92,9 @@ pub fn read_events<'py>(
 }
 
 /// Times, events and weights.
-#[derive(FromPyObject)]
 pub struct Observations(List<f64>, List<bool>, List<f64>);
+
+from_tuple!(Observations: times, events, weights);
 
 impl Observations {
     /// The rows, once there is room for what a statistic keeps of each.
