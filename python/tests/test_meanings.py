@@ -148,7 +148,7 @@ def test_digits_are_numbers_unless_they_are_categorical():
         lambda times: pd.DataFrame({"t": times}),
         lambda times: pd.DataFrame({"t": times.astype(object)}, dtype=object),
         lambda times: pd.DataFrame({"t": times.astype(str)}),
-        lambda times: pl.DataFrame({"t": list(times.to_pydatetime())}),
+        lambda times: pl.from_arrow(pa.table({"t": times})),
         lambda times: pa.table({"t": times}),
     ],
 )
