@@ -2,12 +2,13 @@
 
 from typing import Any
 
-from ._base import Classifier, Estimator, Regressor
+from ._base import Estimator
 from ._data import Array, Column
 from ._ensemble import ForestClassifier, ForestRegressor
 from ._single import SingleTree
 from ._survival import SurvivalEnsemble, SurvivalModel
 from ._targets import declared_order
+from ._tasks import Classifier, Regressor
 
 
 class Conditional(Estimator):

@@ -9,13 +9,14 @@ from sklearn.metrics import r2_score
 from sklearn.utils import Bunch
 
 from . import _meanings
-from ._base import Classifier, Estimator, Regressor, Training
+from ._base import Estimator, Training
 from ._data import Array
 from ._errors import DataError, OptionError, warn_caller
 from ._inspect import Inspected
 from ._native import Forest, Inspector
 from ._single import SingleTree
 from ._structure import padded, path_matrix
+from ._tasks import Classifier, Regressor
 
 
 class Ensemble(Inspected):

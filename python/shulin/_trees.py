@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from ._base import Classifier, Regressor
 from ._errors import OptionError
 from ._single import SingleTree
+from ._tasks import Classifier, Regressor
 
 
 class BinaryTree(SingleTree):
