@@ -22,16 +22,9 @@ from ._native import Forest
 _FEW_ROWS = 64
 _FITTED_ATTRIBUTES = {
     *("_forest", "_members", "_merged", "_pruning_record", "_class_order"),
-    *(
-        "n_features_in_",
-        "n_outputs_",
-        "feature_names_in_",
-        "classes_",
-        "n_classes_",
-        "tree_",
-        "tuning_",
-    ),
+    *("n_features_in_", "n_outputs_", "feature_names_in_", "classes_", "n_classes_"),
     *("oob_score_", "oob_error_by_trees_", "oob_decision_function_", "oob_prediction_"),
+    *("tree_", "tuning_"),
 }
 
 
@@ -61,12 +54,8 @@ def read_features(X: Any) -> tuple[Data, list[str], bool, dict[str, str]]:
     else:
         data = from_matrix(X, allow_no_rows=False)
         features = [f"x{at}" for at in range(data.shape[1])]
-    return (
-        data,
-        features,
-        is_named,
-        _meanings.units_of(X, list(range(len(names))), features[: len(names)]),
-    )
+    units = _meanings.units_of(X, list(range(len(names))), features) if names else {}
+    return data, features, is_named, units
 
 
 class Estimator(MultiOutputMixin, BaseEstimator):
@@ -336,11 +325,9 @@ class Estimator(MultiOutputMixin, BaseEstimator):
     def _read_numbers(self, answers: list[Column]) -> list[Column]:
         """The columns, with any amounts that are text read as the training targets were."""
         texts = [column for column in answers if column.kind == "number_text"]
-        read = (
-            _meanings.read_for(self._fitted(), Data(None, None, None, texts), {}).columns
-            if texts
-            else []
-        )
+        if not texts:
+            return answers
+        read = _meanings.read_for(self._fitted(), Data(None, None, None, texts), {}).columns
         return read + [column for column in answers if column.kind != "number_text"]
 
     def _check_positions(self, columns: int, is_named: bool, expects_names: bool) -> None:

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from narwhals.stable.v2.dependencies import is_pandas_dataframe, is_pandas_series
+
 from . import _native
 from ._data import Array, Column, Data, Kind, number_column
 from ._errors import warn_of
@@ -11,22 +13,21 @@ _PLAIN_KINDS = frozenset(("numeric", "nominal", "categories", "ordered", "classe
 
 def units_of(X: Any, positions: list[int], names: list[str]) -> dict[str, str]:
     """The units that `read_table` noted for some columns of a pandas table, under `names`."""
-    units = X.attrs.get("units") if hasattr(X, "iloc") else None
+    units = X.attrs.get("units") if is_pandas_dataframe(X) else None
     if not isinstance(units, dict):
         return {}
-    found = (
-        (name, X.columns[at], X.dtypes.iloc[at]) for name, at in zip(names, positions, strict=True)
-    )
-    return {
-        name: str(units[own]) for name, own, dtype in found if own in units and dtype.kind in "fiu"
+    numeric = {
+        own: str(units[own])
+        for own, dtype in X.dtypes.items()
+        if own in units and dtype.kind in "fiu"
     }
+    pairs = zip(names, X.columns[positions], strict=True)
+    return {name: numeric[own] for name, own in pairs if own in numeric}
 
 
 def target_unit(y: Any, targets: list[str]) -> dict[str, str]:
     """As `units_of`, for a target that was taken from such a table."""
-    if not getattr(y, "attrs", None):
-        return {}
-    table = y.to_frame() if y.ndim == 1 else y
+    table = y.to_frame() if is_pandas_series(y) and y.attrs else y
     return units_of(table, list(range(len(targets))), targets)
 
 

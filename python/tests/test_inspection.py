@@ -214,3 +214,13 @@ def test_results_by_feature_follow_the_columns_that_were_given(convert, cars):
     assert found.feature_names == names
     assert_array_equal(found.importances_mean, expected.importances_mean[order])
     assert_array_equal(forest.effect(moved, 2).average, forest.effect(X, "Mileage").average)
+
+
+def test_a_tuned_forest_has_the_honest_out_of_bag_score(numbers, tmp_path):
+    X, y = numbers[0][:80], numbers[0][80:160, 0]
+    forest = shulin.RandomForestRegressor(40, oob_score=True, random_state=0)
+    tuned = shulin.tune(forest, X, y)
+    assert tuned.oob_score_ == tuned.tuning_.scores["r2"]
+    tuned.save(tmp_path / "model")
+    rmse = f"{tuned.tuning_.scores['rmse']:.3f}"[:4]
+    assert f"off by {rmse}" in shulin.load(tmp_path / "model").report(X, y).verdict
