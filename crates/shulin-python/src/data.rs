@@ -1,6 +1,8 @@
 //! `shulin._data.Data` as a table that borrows its arrays.
 
-use numpy::{Element, PyReadonlyArray1, PyReadonlyArray2, PyUntypedArray, PyUntypedArrayMethods};
+use numpy::{
+    Element, PyArray1, PyReadonlyArray1, PyReadonlyArray2, PyUntypedArray, PyUntypedArrayMethods,
+};
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 use shulin::{Column, LevelOrder, Matrix, Memory, Table};
@@ -16,6 +18,16 @@ fn aligned<'py>(object: Borrowed<'_, 'py, PyAny>) -> PyResult<Bound<'py, PyAny>>
     } else {
         object.call_method0("copy")
     }
+}
+
+/// A copy of a table's column: its numbers, or the positions of its levels.
+pub fn column_array<'py>(
+    py: Python<'py>,
+    table: &Table,
+    column: usize,
+) -> PyResult<Bound<'py, PyArray1<f64>>> {
+    Memory::Table.claim([table.rows(), 8]).map_err(from_engine)?;
+    Ok(PyArray1::from_iter(py, (0..table.rows()).map(|row| table.value(row, column))))
 }
 
 /// A one-dimensional array, copied.

@@ -46,6 +46,11 @@ pub fn listed(warnings: &[Warning]) -> Vec<(String, String)> {
     warnings.iter().map(|warning| (kind(warning), printable_lines(&warning.to_string()))).collect()
 }
 
+/// What the table reader noted, with its remedy on a second line.
+pub fn note_text(note: &shulin_io::Note) -> String {
+    format!("{}\n  {}", note.message, note.remedy)
+}
+
 pub fn warn_of(py: Python<'_>, warnings: &[Warning]) -> PyResult<()> {
     if !warnings.is_empty() {
         py.import("shulin._errors")?.call_method1("warn_of", (listed(warnings),))?;

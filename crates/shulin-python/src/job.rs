@@ -1,10 +1,10 @@
 //! Runs engine work without the GIL, while still answering Ctrl-C.
 
-use std::sync::mpsc::{self, RecvTimeoutError};
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::time::Duration;
 
 use pyo3::prelude::*;
-use shulin::{Memory, Runtime};
+use shulin::{Memory, Progress, Runtime};
 
 use crate::errors::from_engine;
 
@@ -38,14 +38,25 @@ pub fn run<R: Send>(
                     work()
                 });
             let worker = worker.map_err(|_| from_engine(Memory::Result.refuse(STACK)))?;
-            while finished.recv_timeout(POLL) == Err(RecvTimeoutError::Timeout) {
-                Python::attach(|py| py.check_signals().and_then(|()| report(py)))
-                    .inspect_err(|_| progress.cancel())?;
-            }
+            watch(&finished, progress, report)?;
             PyResult::Ok(worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
         })
     })?;
     let result = result.map_err(from_engine)?;
     report(py)?;
     Ok(result)
+}
+
+/// Waits, without the GIL, until a worker drops its sender. Ctrl-C or an error from `report` cancels
+/// the work, and ends the wait.
+pub fn watch(
+    finished: &Receiver<()>,
+    progress: &Progress,
+    report: impl Fn(Python<'_>) -> PyResult<()>,
+) -> PyResult<()> {
+    while finished.recv_timeout(POLL) == Err(RecvTimeoutError::Timeout) {
+        Python::attach(|py| py.check_signals().and_then(|()| report(py)))
+            .inspect_err(|_| progress.cancel())?;
+    }
+    Ok(())
 }

@@ -2,13 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use numpy::IntoPyArray;
 use pyo3::prelude::*;
-use shulin::{Column, Kind, Memory, NameIndex, Table};
+use shulin::{Column, Kind, NameIndex, Table};
 use shulin_io::{Declared, TextCells, find_sentinels};
 
-use crate::data::{Data, NamedColumn};
-use crate::errors::{from_engine, from_table};
+use crate::data::{Data, NamedColumn, column_array};
+use crate::errors::{from_engine, from_table, note_text};
 use crate::forest::{Array, Forest};
 
 /// A column of text that holds something else: its position, its new kind, and its values.
@@ -45,7 +44,7 @@ pub fn learn_meanings<'py>(
     let read =
         positions.into_iter().zip(read).filter(|(_, column)| column.kind().levels().is_none());
     let converted = read.map(|(position, column)| convert(py, position, column));
-    let notes = notes.iter().map(|note| format!("{}\n  {}", note.message, note.remedy)).collect();
+    let notes = notes.iter().map(note_text).collect();
     Ok((converted.collect::<PyResult<_>>()?, serde_json::json!(conventions).to_string(), notes))
 }
 
@@ -107,9 +106,7 @@ pub fn read_meanings<'py>(
 
 fn convert<'py>(py: Python<'py>, position: usize, column: Column) -> PyResult<Converted<'py>> {
     let table = Table::new(vec![column]).map_err(from_engine)?;
-    Memory::Table.claim([table.rows(), 8]).map_err(from_engine)?;
-    let values: Vec<f64> = (0..table.rows()).map(|row| table.value(row, 0)).collect();
-    Ok((position, table.kind(0).name(), values.into_pyarray(py)))
+    Ok((position, table.kind(0).name(), column_array(py, &table, 0)?))
 }
 
 impl NamedColumn<'_> {

@@ -98,8 +98,8 @@ from_tuple!(Observations: times, events, weights);
 
 impl Observations {
     /// The rows, once there is room for what a statistic keeps of each.
-    fn iter(&self, bytes_per_row: usize) -> PyResult<impl Iterator<Item = Observation> + Send> {
-        Memory::Result.claim([self.0.0.len(), bytes_per_row]).map_err(from_engine)?;
+    fn iter(&self) -> PyResult<impl Iterator<Item = Observation> + Send> {
+        Memory::Result.claim([self.0.0.len(), 128]).map_err(from_engine)?;
         let rows = self.0.0.iter().zip(&self.1.0).zip(&self.2.0);
         Ok(rows.map(|((&time, &event), &weight)| Observation { time, event, weight }))
     }
@@ -107,14 +107,14 @@ impl Observations {
 
 #[pyfunction]
 pub fn concordance(py: Python<'_>, rows: Observations, risks: List<f64>) -> PyResult<Option<f64>> {
-    let rows = rows.iter(128)?.zip(risks.0);
+    let rows = rows.iter()?.zip(risks.0);
     Ok(py.detach(|| shulin::concordance(rows)))
 }
 
 /// The curve and its median, as JSON.
 #[pyfunction]
 pub fn kaplan_meier(rows: Observations) -> PyResult<String> {
-    let curve = shulin::Curve::new(rows.iter(128)?);
+    let curve = shulin::Curve::new(rows.iter()?);
     Memory::Result.claim([curve.steps.len(), 512]).map_err(from_engine)?;
     Ok(serde_json::to_string(&(&curve.steps, curve.median()))
         .expect("a curve has no keys but names"))
@@ -123,6 +123,6 @@ pub fn kaplan_meier(rows: Observations) -> PyResult<String> {
 /// As JSON.
 #[pyfunction]
 pub fn log_rank(rows: Observations, groups: List<usize>) -> PyResult<String> {
-    let test = shulin::log_rank(rows.iter(128)?.zip(groups.0));
+    let test = shulin::log_rank(rows.iter()?.zip(groups.0));
     Ok(json!(test.map_err(from_engine)?).to_string())
 }

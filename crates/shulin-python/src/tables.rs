@@ -1,20 +1,19 @@
 //! Reads a file as the command does.
 
 use std::path::PathBuf;
-use std::sync::mpsc::{self, RecvTimeoutError};
-use std::time::Duration;
+use std::sync::mpsc;
 
-use numpy::PyArray1;
 use pyo3::prelude::*;
 use shulin::{Kind, Memory};
 use shulin_io::{Conventions, Layout, TableFile, TableReader, Targets};
 
-use crate::errors::{from_engine, from_table, raise};
+use crate::data::column_array;
+use crate::errors::{from_engine, from_table, note_text, raise};
 use crate::forest::{Array, Forest};
+use crate::job;
 
 /// Small, so that what a batch takes beyond its claim on memory cannot end the process.
 const BATCH_BYTES: usize = 4 << 20;
-const POLL: Duration = Duration::from_millis(50);
 
 /// `shulin._tables.Settings`.
 #[derive(FromPyObject)]
@@ -65,8 +64,7 @@ pub fn read_table<'py>(
     let table = &file.table;
     let column = |at| {
         py.check_signals()?;
-        Memory::Table.claim([table.rows(), 8]).map_err(from_engine)?;
-        let values = PyArray1::from_iter(py, (0..table.rows()).map(|row| table.value(row, at)));
+        let values = column_array(py, table, at)?;
         let (name, kind) = (table.name(at).into_owned(), table.kind(at));
         let unit = file.conventions.units.get(&name).cloned();
         let labels = match kind {
@@ -77,7 +75,7 @@ pub fn read_table<'py>(
         Ok((name, kind.name(), values, labels))
     };
     let columns = (0..table.width()).map(column).collect::<PyResult<_>>()?;
-    let notes = file.notes.iter().map(|note| format!("{}\n  {}", note.message, note.remedy));
+    let notes = file.notes.iter().map(note_text);
     // Any column may become a target.
     let doubts = file.unclear_columns().map(|(_, error)| error.to_string());
     Ok((columns, notes.chain(doubts).collect()))
@@ -99,9 +97,7 @@ fn until_interrupted(
         read(&reader)
     })?;
     py.detach(move || {
-        while finished.recv_timeout(POLL) == Err(RecvTimeoutError::Timeout) {
-            Python::attach(|py| py.check_signals()).inspect_err(|_| progress.cancel())?;
-        }
+        job::watch(&finished, &progress, |_| Ok(()))?;
         worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)).map_err(from_table)
     })
 }
